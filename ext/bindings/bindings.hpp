@@ -1,0 +1,50 @@
+// What the binding files share: views of NumPy arrays, and loops that run without the GIL.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <chrono>
+
+#include "kernels.hpp"
+#include "parallel.hpp"
+
+namespace landsure {
+
+namespace py = pybind11;
+
+// A contiguous array of exactly this type, for small inputs such as points. Never for images.
+template <class T>
+using Array = py::array_t<T, py::array::c_style>;
+
+// A view of the array's own pixels. The one place that checks an image's shape and dtype.
+Image view_of(const py::array& array, bool bgr);
+std::vector<Image> views_of(const std::vector<py::array>& arrays, bool bgr);
+
+inline void require_shape(const py::array& array, std::initializer_list<size_t> shape,
+                          const char* message) {
+  require(size_t(array.ndim()) == shape.size() &&
+              std::equal(shape.begin(), shape.end(), array.shape(),
+                         [](size_t wanted, py::ssize_t found) { return wanted == size_t(found); }),
+          message);
+}
+
+// parallel_for with the GIL released. Ctrl-C stops it within a tenth of a second and a few items.
+template <class Work>
+void run_released(size_t count, int threads, const Work& work) {
+  require(threads >= 1, "threads must be at least 1");
+  const py::gil_scoped_release release;
+  if (count == 1) return work(0);
+  using Clock = std::chrono::steady_clock;
+  parallel_for(count, threads, work, [checked = Clock::now()]() mutable {
+    if (Clock::now() - checked < std::chrono::milliseconds(100)) return;
+    const py::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    checked = Clock::now();
+  });
+}
+
+void bind_images(py::module_& module);
+
+}  // namespace landsure

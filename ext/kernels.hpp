@@ -1,0 +1,42 @@
+// The table of kernels. Each is written once in kernels/, and compiled for each target in targets/.
+//
+// Kernels need no Python, may run on any thread at once, and throw InputError for bad pixels.
+#pragma once
+
+#include "cells.hpp"
+#include "grid.hpp"
+#include "image.hpp"
+#include "matrix.hpp"
+
+namespace landsure {
+
+struct Kernels {
+  const char* name;
+
+  // Any rectangle of the image as 8-bit grey. Outside the image, edge pixels repeat.
+  void (*read_grey)(const Image& image, Rect rect, uint8_t* out, ptrdiff_t out_stride);
+
+  // Fills a contiguous grey chip, whose pixel p shows the image at `to_image(p)`.
+  void (*warp)(const Image& image, const Affine& to_image, int height, int width, uint8_t* out);
+
+  // The orientation sums of a contiguous square chip, valid until this thread's next call.
+  OrientationSums (*sum_orientations)(const uint8_t* chip, int size);
+  void (*pool_cells)(const OrientationSums& sums, const Cells& cells, int x, int y, float* out);
+
+  // out = matrix * input. Both are padded as Matrix says, the input with zeros.
+  void (*multiply)(const Matrix& matrix, const float* input, float* out);
+  void (*exponentiate)(float* values, int padded_count);
+
+  // Writes grid.length() values for each of `count` centres.
+  void (*describe)(const Image& image, const Grid& grid, const Point* centers, size_t count,
+                   float* out) = nullptr;
+};
+
+// The table in use: the best that this processor runs, unless select_kernels chose another.
+const Kernels& kernels();
+
+// The tables that this processor runs, best last.
+std::vector<const Kernels*> available_kernels();
+void select_kernels(const std::string& name);
+
+}  // namespace landsure

@@ -1,0 +1,121 @@
+// Reading any image as 8-bit grey.
+//
+// Each channel is first rounded to 8 bits, so all dtypes of one picture agree exactly. Then
+//   grey = (77 R + 150 G + 29 B + 128) / 256,
+// which is ITU-R BT.601 with 8-bit weights. Alpha is ignored.
+
+constexpr int kRed = 77, kGreen = 150, kBlue = 29;
+
+// The value at `from` on the scale 0..255. A float outside 0..1 sets `bad`.
+template <class T>
+inline int level_of(const uint8_t* from, int& bad) {
+  const T value = load<T>(from);
+  if constexpr (std::is_floating_point_v<T>) {
+    constexpr float kSlack = 1e-5f;  // rounding noise, as left by resizing or colour conversion
+    const float v = static_cast<float>(value);
+    const bool good = (v >= -kSlack) & (v <= 1 + kSlack);
+    bad |= !good;
+    return static_cast<int>(bit_cast<float>(bit_cast<int32_t>(v) & -int32_t{good}) * 255 + 0.5f);
+  } else if constexpr (sizeof(T) == 2) {
+    return (value * 255 + 32895) >> 16;  // value / 257, rounded
+  } else {
+    return value;
+  }
+}
+
+// Brings `count` values, `step` bytes apart, to 8 bits.
+template <class T>
+void narrow_values(const uint8_t* __restrict from, ptrdiff_t step, int count,
+                   uint8_t* __restrict out) {
+  int bad = 0;
+  if (step == sizeof(T)) {  // a constant step lets the compiler vectorise
+    for (int i = 0; i < count; ++i) out[i] = level_of<T>(from + i * sizeof(T), bad);
+  } else {
+    for (int i = 0; i < count; ++i) out[i] = level_of<T>(from + i * step, bad);
+  }
+  require(!bad,
+          "a float image must hold values from 0 to 1, without NaN: divide by 255, or pass uint8");
+}
+
+// Grey from `count` 8-bit pixels that lie `Step` bytes apart, with adjacent channels.
+template <int Step>
+void mix_pixels(const uint8_t* from, int count, bool bgr, uint8_t* out) {
+  // Green is split in two so that each pair of weights sums to 128 and its dot product fits.
+  const int first = bgr ? kBlue : kRed, last = bgr ? kRed : kBlue;
+  const I32 weights = splat(pack_pair(first | (128 - first) << 8, last | (128 - last) << 8));
+  constexpr int kBlock = 4 * kLanes;
+  const int last_block = count - kBlock - 2;  // load_pixels reads into the next two pixels
+  int x = 0;
+  while (last_block >= 0 && x < count - 2) {
+    x = std::min(x, last_block);
+    I32 grey[4];
+    for (int i = 0; i < 4; ++i) {
+      const I32 pairs = dot_bytes(load_pixels<Step>(from + (x + i * kLanes) * Step), weights);
+      grey[i] = (dot_pairs(pairs, splat(pack_pair(1, 1))) + 128) >> 8;
+    }
+    store_bytes(out + x, grey);
+    x += kBlock;
+  }
+  for (; x < count; ++x) {
+    const uint8_t* pixel = from + x * Step;
+    out[x] = (first * pixel[0] + kGreen * pixel[1] + last * pixel[2] + 128) >> 8;
+  }
+}
+
+// Grey from `count` pixels of one row, all inside the image.
+template <class T>
+void read_span(const Image& image, const uint8_t* from, int count, uint8_t* out) {
+  const ptrdiff_t step = image.column_stride;
+  if (!image.colour) {
+    if (sizeof(T) == 1 && step == 1) return void(std::memcpy(out, from, count));
+    return narrow_values<T>(from, step, count, out);
+  }
+  // A view with reversed channels is the other channel order, read from its last channel.
+  const bool reversed = image.channel_stride < 0, bgr = image.bgr != reversed;
+  const ptrdiff_t channel = std::abs(image.channel_stride);
+  if (reversed) from -= 2 * channel;
+  const bool packed = channel == sizeof(T) && step == 3 * channel;
+  if (sizeof(T) == 1 && packed) return mix_pixels<3>(from, count, bgr, out);
+  if (sizeof(T) == 1 && channel == 1 && step == 4) return mix_pixels<4>(from, count, bgr, out);
+
+  static thread_local Scratch<uint8_t> scratch;
+  uint8_t* levels = scratch.get(3 * count);
+  if (packed) {
+    narrow_values<T>(from, channel, 3 * count, levels);
+    return mix_pixels<3>(levels, count, bgr, out);
+  }
+  for (int c = 0; c < 3; ++c) narrow_values<T>(from + c * channel, step, count, levels + c * count);
+  const uint8_t *red = levels + (bgr ? 2 * count : 0), *blue = levels + (bgr ? 0 : 2 * count);
+  for (int x = 0; x < count; ++x) {
+    out[x] = (kRed * red[x] + kGreen * levels[count + x] + kBlue * blue[x] + 128) >> 8;
+  }
+}
+
+template <class T>
+void read_rows(const Image& image, Rect rect, uint8_t* out, ptrdiff_t out_stride) {
+  // Columns [first, first + count) are read; a rectangle that misses the image reads one.
+  const int first = std::clamp(rect.x, 0, image.width - 1);
+  const int count = std::clamp(rect.x + rect.width - 1, 0, image.width - 1) - first + 1;
+  const int before = std::clamp(first - rect.x, 0, rect.width - count);
+  const int after = rect.width - before - count;
+  for (int row = 0; row < rect.height; ++row, out += out_stride) {
+    const int y = std::clamp(rect.y + row, 0, image.height - 1);
+    const uint8_t* from = image.data + y * image.row_stride + first * image.column_stride;
+    read_span<T>(image, from, count, out + before);
+    if (before) std::memset(out, out[before], before);
+    if (after) std::memset(out + before + count, out[before + count - 1], after);
+  }
+}
+
+void read_grey(const Image& image, Rect rect, uint8_t* out, ptrdiff_t out_stride) {
+  switch (image.type) {
+    case PixelType::kUint8:
+      return read_rows<uint8_t>(image, rect, out, out_stride);
+    case PixelType::kUint16:
+      return read_rows<uint16_t>(image, rect, out, out_stride);
+    case PixelType::kFloat32:
+      return read_rows<float>(image, rect, out, out_stride);
+    case PixelType::kFloat64:
+      return read_rows<double>(image, rect, out, out_stride);
+  }
+}

@@ -1,0 +1,15 @@
+// Every kernel and the table that lists them, for the target that includes this file.
+
+// clang-format off
+#include "simd.hpp"
+#include "kernels/grey.inl"
+#include "kernels/warp.inl"
+#include "kernels/cells.inl"
+#include "kernels/dense.inl"
+// clang-format on
+
+extern const Kernels table;
+const Kernels table = {
+    kName,  //
+    read_grey, warp, sum_orientations, pool_cells, multiply, exponentiate,
+};

@@ -1,0 +1,53 @@
+"""landsure says how far to trust a facial landmark detector's points."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from landsure._core import isa
+from landsure.align import Chip, Chips, align_face, align_faces
+from landsure.errors import InputError, LandsureError, MissingExtraError, ModelError
+from landsure.layouts import KEY_POINTS, LAYOUTS, Layout
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "KEY_POINTS",
+    "LAYOUTS",
+    "Chip",
+    "Chips",
+    "InputError",
+    "LandsureError",
+    "Layout",
+    "MissingExtraError",
+    "ModelError",
+    "align_face",
+    "align_faces",
+    "isa",
+]
+
+# These load on first use, so that importing landsure loads NumPy and the extension alone.
+_LAZY_MODULES = (
+    "attributes",
+    "audit",
+    "compat",
+    "datasets",
+    "detectors",
+    "drawing",
+    "evaluation",
+    "eyes",
+    "fallback",
+    "features",
+    "geometry",
+    "metrics",
+    "model",
+    "training",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "detect":
+            return import_module("landsure.fallback").detect
+        if name in _LAZY_MODULES:
+            return import_module(f"landsure.{name}")
+        raise AttributeError(f"module 'landsure' has no attribute {name!r}")
