@@ -46,5 +46,6 @@ void run_released(size_t count, int threads, const Work& work) {
 }
 
 void bind_images(py::module_& module);
+void bind_models(py::module_& module);
 
 }  // namespace landsure

@@ -26,4 +26,5 @@ PYBIND11_MODULE(_core, module) {
   if (forced && *forced) select_kernels(forced);
 
   bind_images(module);
+  bind_models(module);
 }

@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from landsure._core import isa
 from landsure.align import Chip, Chips, align_face, align_faces
+from landsure.checker import Checker, check
 from landsure.errors import InputError, LandsureError, MissingExtraError, ModelError
 from landsure.layouts import KEY_POINTS, LAYOUTS, Layout
+from landsure.report import BatchReport, Report
 
 __version__ = "0.1.0"
 
 __all__ = [
     "KEY_POINTS",
     "LAYOUTS",
+    "BatchReport",
+    "Checker",
     "Chip",
     "Chips",
     "InputError",
@@ -20,8 +24,10 @@ __all__ = [
     "Layout",
     "MissingExtraError",
     "ModelError",
+    "Report",
     "align_face",
     "align_faces",
+    "check",
     "isa",
 ]
 

@@ -19,3 +19,81 @@ def warp(
 def fit_similarity(
     points: NDArray[np.float64], targets: NDArray[np.float64], /
 ) -> NDArray[np.float64]: ...
+
+REFUSALS: tuple[str | None, ...]
+VERDICT_LENGTH: int
+
+class Span:
+    def __init__(self, offset: int, length: int, /) -> None: ...
+    @property
+    def offset(self) -> int: ...
+    @property
+    def length(self) -> int: ...
+
+class Program:
+    @property
+    def given_points(self) -> Span: ...
+    def align(
+        self, points: Span, template: list[float], fit: list[bool], size: int, face_size: float, /
+    ) -> Span: ...
+    def grid(
+        self,
+        point: int,
+        kind: int,
+        size: int,
+        cells: int,
+        orientations: int,
+        radius: float,
+        neighbors: int,
+        /,
+    ) -> Span: ...
+    def cells(self, point: int, count: int, step: int, width: int, /) -> Span: ...
+    def shape(self) -> Span: ...
+    def dense(
+        self,
+        inputs: list[Span],
+        weights: NDArray[Any],
+        scale: NDArray[np.float32],
+        bias: NDArray[np.float32],
+        gamma: float,
+        /,
+    ) -> Span: ...
+    def apply(self, inputs: list[Span], function: int, /) -> Span: ...
+    def move(self, displacement: Span, /) -> Span: ...
+    def distance(self, start: Span, end: Span, /) -> Span: ...
+    def blend(self, start: Span, end: Span, weights: Span, /) -> Span: ...
+    def values(
+        self,
+        images: Sequence[NDArray[Any]],
+        bgr: bool,
+        points: NDArray[np.float64],
+        spans: list[Span],
+        values: NDArray[np.float32],
+        threads: int,
+    ) -> None: ...
+
+class Scorer:
+    def __init__(
+        self,
+        program: Program,
+        error: Span | None,
+        refined: Span | None,
+        point_error: list[Span | None],
+        needs: list[bool],
+        slope: float,
+        tolerances: Sequence[float],
+        midpoints: Sequence[float],
+        limits: Sequence[float],
+        /,
+    ) -> None: ...
+    def threshold(self, tolerance: float, threshold: float | None, /) -> float: ...
+    def check(
+        self,
+        images: Sequence[NDArray[Any]],
+        bgr: bool,
+        points: NDArray[np.float64],
+        tolerance: float,
+        threshold: float | None,
+        verdicts: NDArray[np.float64],
+        threads: int,
+    ) -> None: ...

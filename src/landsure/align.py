@@ -99,7 +99,8 @@ def align_face(
     The chip is grey, with a side of `face_size + 2 * border`. Only the face's region is read.
     """
     side, targets = chip_geometry(face_size, border)
-    eyes = as_points([[left_eye, right_eye]], "the eyes")
+    pair: Any = [[left_eye, right_eye]]
+    eyes = as_points(pair, "the eyes")
     if eyes.shape != (1, 2, 2):
         raise InputError(
             "left_eye and right_eye must each be one (x, y); for more, use align_faces"

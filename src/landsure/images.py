@@ -45,7 +45,7 @@ def whole_number(value: int, name: str, low: int, high: int) -> int:
 
 def read_image(path: str | os.PathLike[str]) -> NDArray[Any]:
     """Decode a file to a grey, RGB or RGBA array, turned as a viewer would show it."""
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     with open(path, "rb") as file:
         try:
@@ -53,7 +53,7 @@ def read_image(path: str | os.PathLike[str]) -> NDArray[Any]:
                 if picture.width * picture.height > MAX_FILE_PIXELS:
                     raise ValueError(f"it has more than {MAX_FILE_PIXELS:,} pixels")
                 return _pixels_of(picture)
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             raise InputError(f"{os.fspath(path)} is not an image in a known format") from None
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
             raise InputError(f"cannot read the image {os.fspath(path)}: {error}") from error
