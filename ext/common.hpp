@@ -13,6 +13,7 @@
 #include <limits>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -32,6 +33,8 @@ struct InputError : std::invalid_argument {
 inline void require(bool condition, const char* message) {
   if (!condition) throw InputError(message);
 }
+
+constexpr double kPi = 3.14159265358979323846;
 
 template <class T>
 constexpr T round_up(T value, T multiple) {

@@ -10,6 +10,10 @@
 
 namespace landsure {
 
+template <class T>
+using ConfidenceKernel = void (*)(const T* predicted, const T* truth, const T* sigma,
+                                  bool one_sigma, size_t count, T* out);
+
 struct Kernels {
   const char* name;
 
@@ -29,7 +33,8 @@ struct Kernels {
 
   // Writes grid.length() values for each of `count` centres.
   void (*describe)(const Image& image, const Grid& grid, const Point* centers, size_t count,
-                   float* out) = nullptr;
+                   float* out);
+  std::tuple<ConfidenceKernel<float>, ConfidenceKernel<double>> gaussian_confidence;
 };
 
 // The table in use: the best that this processor runs, unless select_kernels chose another.

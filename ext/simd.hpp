@@ -109,6 +109,31 @@ inline void store_bytes(uint8_t* to, const I32 (&v)[4]) {
 #endif
 }
 
+// Stores lane i of each of kLanes vectors as one vector, at `to + i * stride`.
+inline void store_transposed(float* to, int stride, const F32* v) {
+#if LANDSURE_VECTOR_BYTES == 32
+  __m256 pairs[8], fours[8];
+  for (int i = 0; i < 8; i += 2) {
+    pairs[i] = _mm256_unpacklo_ps(v[i], v[i + 1]);
+    pairs[i + 1] = _mm256_unpackhi_ps(v[i], v[i + 1]);
+  }
+  for (int i = 0; i < 4; ++i) {
+    const int first = i / 2 * 4 + i % 2;
+    fours[2 * i] = _mm256_shuffle_ps(pairs[first], pairs[first + 2], 0x44);
+    fours[2 * i + 1] = _mm256_shuffle_ps(pairs[first], pairs[first + 2], 0xee);
+  }
+  for (int i = 0; i < 4; ++i) {
+    store(to + i * stride, _mm256_permute2f128_ps(fours[i], fours[i + 4], 0x20));
+    store(to + (i + 4) * stride, _mm256_permute2f128_ps(fours[i], fours[i + 4], 0x31));
+  }
+#else
+  for (int j = 0; j < kLanes; ++j) {
+    const auto lanes = bit_cast<std::array<float, kLanes>>(v[j]);
+    for (int i = 0; i < kLanes; ++i) to[i * stride + j] = lanes[i];
+  }
+#endif
+}
+
 // 0, 1, 2, ...
 inline I32 lane_index() {
   static constexpr int32_t kIndex[8] = {0, 1, 2, 3, 4, 5, 6, 7};
@@ -137,6 +162,12 @@ inline F32 vsqrt(F32 v) {
   for (float& lane : lanes) lane = std::sqrt(lane);
   return bit_cast<F32>(lanes);
 #endif
+}
+
+// Adds 1 in the lanes where a comparison holds.
+template <class Condition>
+inline I32 count_if(I32 count, Condition holds) {
+  return LANDSURE_VECTOR_BYTES ? count - holds : count + holds;  // a vector's true is -1
 }
 
 // The sum of all lanes, whose type is T.
@@ -217,4 +248,18 @@ inline F32 vexp(F32 x) {
   }
   const F32 power = bit_cast<F32>((bit_cast<U32>(shifted) + 127) << 23);
   return x < -87.0f ? F32{} : series * power;
+}
+
+// The same in double precision, and 0 below -708.
+inline F64 vexp(F64 x) {
+  constexpr double kShift = 6755399441055744.0;  // 1.5 * 2^52
+  const F64 limited = vmin(splat(709.0), vmax(splat(-708.0), x));
+  const F64 shifted = limited * 1.4426950408889634 + kShift;
+  const F64 n = shifted - kShift;
+  const F64 r = limited - n * 0.693145751953125 - n * 1.4286068203094173e-6;
+  double factorial = 6227020800;  // 13!
+  F64 series = splat(1 / factorial);
+  for (int k = 13; k > 0; --k) series = series * r + 1 / (factorial /= k);
+  const F64 power = bit_cast<F64>((bit_cast<Vec<uint64_t>>(shifted) + 1023) << 52);
+  return x < -708.0 ? F64{} : series * power;
 }

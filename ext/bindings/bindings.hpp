@@ -45,6 +45,15 @@ void run_released(size_t count, int threads, const Work& work) {
   });
 }
 
+// A loop's item should take about this long: far longer than handing it out, yet soon over.
+constexpr double kItemNanoseconds = 30e3;
+
+// How many of `threads` repay their start, which costs about 50 microseconds each.
+inline int threads_for(double nanoseconds, int threads) {
+  return static_cast<int>(std::min<double>(threads, 1 + nanoseconds / 200e3));
+}
+
+void bind_descriptors(py::module_& module);
 void bind_images(py::module_& module);
 void bind_models(py::module_& module);
 

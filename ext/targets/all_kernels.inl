@@ -6,10 +6,23 @@
 #include "kernels/warp.inl"
 #include "kernels/cells.inl"
 #include "kernels/dense.inl"
+#include "kernels/histograms.inl"
+#include "kernels/hog.inl"
+#include "kernels/lbp.inl"
+#include "kernels/sift.inl"
+#include "kernels/describe.inl"
+#include "kernels/confidence.inl"
 // clang-format on
 
 extern const Kernels table;
 const Kernels table = {
     kName,  //
-    read_grey, warp, sum_orientations, pool_cells, multiply, exponentiate,
+    read_grey,
+    warp,
+    sum_orientations,
+    pool_cells,
+    multiply,
+    exponentiate,
+    describe,
+    {gaussian_confidence<float>, gaussian_confidence<double>},
 };

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from landsure._core import isa
 from landsure.align import Chip, Chips, align_face, align_faces
 from landsure.checker import Checker, check
+from landsure.confidence import gaussian_confidence
 from landsure.errors import InputError, LandsureError, MissingExtraError, ModelError
 from landsure.layouts import KEY_POINTS, LAYOUTS, Layout
 from landsure.report import BatchReport, Report
@@ -28,6 +29,7 @@ __all__ = [
     "align_face",
     "align_faces",
     "check",
+    "gaussian_confidence",
     "isa",
 ]
 

@@ -97,3 +97,28 @@ class Scorer:
         verdicts: NDArray[np.float64],
         threads: int,
     ) -> None: ...
+
+class Grid:
+    def __init__(
+        self, kind: int, size: int, cells: int, orientations: int, radius: float, neighbors: int, /
+    ) -> None: ...
+    @property
+    def length(self) -> int: ...
+
+def describe(
+    image: NDArray[Any], bgr: bool, grid: Grid, centers: NDArray[np.float64], threads: int, /
+) -> NDArray[np.float32]: ...
+def describe_batch(
+    images: Sequence[NDArray[Any]],
+    bgr: bool,
+    grid: Grid,
+    centers: NDArray[np.float64],
+    out: NDArray[np.float32],
+    threads: int,
+) -> None: ...
+def gaussian_confidence32(
+    predicted: NDArray[Any], truth: NDArray[Any], sigma: NDArray[Any], threads: int, /
+) -> NDArray[np.float32]: ...
+def gaussian_confidence64(
+    predicted: NDArray[Any], truth: NDArray[Any], sigma: NDArray[Any], threads: int, /
+) -> NDArray[np.float64]: ...
