@@ -1,6 +1,7 @@
 """Face detectors and landmark detectors behind two small protocols."""
 
 from landsure.detectors.dlib import DlibHog, DlibPredictor
+from landsure.detectors.locator import Locator
 from landsure.detectors.mediapipe import mediapipe_points
 from landsure.detectors.opencv import Haar, YuNet
 from landsure.detectors.protocols import BoxDetector, PointDetector
@@ -10,6 +11,7 @@ __all__ = [
     "DlibHog",
     "DlibPredictor",
     "Haar",
+    "Locator",
     "PointDetector",
     "YuNet",
     "mediapipe_points",
