@@ -1,0 +1,98 @@
+"""The faces of one training run: checked, split, and given errors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from landsure.errors import InputError
+from landsure.evaluation.samples import FOLDS, Samples, generate_errors
+
+MIN_TRAINING_FACES = 10
+MIN_HELD_OUT_SAMPLES = 30
+MAX_HELD_OUT_SAMPLES = 3200
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """Faces to `train` on and faces that are `held` out. No group is in both.
+
+    With `copies`, they are annotations that get generated errors; with None, a detector's output.
+    """
+
+    train: Samples
+    held: Samples
+    copies: int | None
+    max_samples: int
+    seed: int
+
+    @classmethod
+    def prepare(
+        cls,
+        faces: Samples,
+        validation: Samples | None,
+        points: Sequence[str],
+        *,
+        copies: int | None,
+        max_samples: int,
+        held_share: float,
+        seed: int,
+        threads: int,
+    ) -> TrainingData:
+        """Drop the faces that lack `points`, split the others, and read their images.
+
+        Without `validation`, a share `held_share` of the groups is held out.
+        """
+        usable = _alignable(faces.having(points))
+        groups, each = len(np.unique(usable.groups)), copies or 1
+        least_held = max(FOLDS, math.ceil(MIN_HELD_OUT_SAMPLES / each))
+        if validation is None:
+            _require_faces(groups, len(faces), MIN_TRAINING_FACES + least_held, "training", points)
+            count = min(max(least_held, round(held_share * groups)), groups - MIN_TRAINING_FACES)
+            held, train = usable.split(count, seed)
+        else:
+            held, train = _alignable(validation.having(points)), usable
+            _require_faces(groups, len(faces), MIN_TRAINING_FACES, "training", points)
+            count = len(np.unique(held.groups))
+            _require_faces(count, len(validation), least_held, "validation", points)
+            if {face.tobytes() for face in held.truth} & {face.tobytes() for face in train.truth}:
+                raise InputError("some validation faces are training faces too: keep them apart")
+        train = train.at_most(max(MIN_TRAINING_FACES, math.ceil(max_samples / each)), seed)
+        held = held.at_most(max(least_held, MAX_HELD_OUT_SAMPLES // each), seed)
+        return cls(train.preload(threads), held.preload(threads), copies, max_samples, seed)
+
+    def training(self, point: str | None = None) -> Samples:
+        """Samples to learn the confidence of `point` from or, for None, that of the face."""
+        return self._samples(self.train, point, self.seed).at_most(self.max_samples, self.seed)
+
+    def held_out(self, point: str | None = None) -> Samples:
+        """The like from the held-out faces."""
+        return self._samples(self.held, point, self.seed + 1)
+
+    def _samples(self, faces: Samples, point: str | None, seed: int) -> Samples:
+        if self.copies is None:
+            return faces
+        return generate_errors(faces, point, copies=self.copies, seed=seed)
+
+
+def _alignable(faces: Samples) -> Samples:
+    """Without the faces whose given eyes are under a pixel apart."""
+    apart = np.abs(faces.points[:, 0] - faces.points[:, 1]).max(axis=1) >= 1
+    if not apart.any():
+        raise InputError(
+            "the eyes of every face are on one pixel: if the points run from 0 to 1, multiply "
+            "them by the image's width and height"
+        )
+    return faces.take(apart)
+
+
+def _require_faces(count: int, given: int, least: int, use: str, points: Sequence[str]) -> None:
+    if count < least:
+        cause = f" with all of {', '.join(points)}, among {given} given" if count < given else ""
+        raise InputError(
+            f"too few faces: {use} needs at least {least} from different images, and several "
+            f"hundred to do well; there are {count}{cause}"
+        )
