@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cells.hpp"
+#include "compat.hpp"
 #include "grid.hpp"
 #include "image.hpp"
 #include "matrix.hpp"
@@ -13,6 +14,9 @@ namespace landsure {
 template <class T>
 using ConfidenceKernel = void (*)(const T* predicted, const T* truth, const T* sigma,
                                   bool one_sigma, size_t count, T* out);
+
+template <class T>
+using BlockKernel = void (*)(const float* cells, const HogBlocks& blocks, T* out);
 
 struct Kernels {
   const char* name;
@@ -35,6 +39,14 @@ struct Kernels {
   void (*describe)(const Image& image, const Grid& grid, const Point* centers, size_t count,
                    float* out);
   std::tuple<ConfidenceKernel<float>, ConfidenceKernel<double>> gaussian_confidence;
+
+  // Bands of a whole image: `rows` rows of cells or of pixels from row `first`, and a row of
+  // blocks.
+  void (*histogram_cells)(const std::vector<Image>& channels, const HogCells& cells, int first,
+                          int rows, float* out);
+  std::tuple<BlockKernel<float>, BlockKernel<double>> normalise_blocks;
+  void (*local_binary_pattern)(const Image& image, const Circle& circle, LbpMethod method,
+                               int first, int rows, double* out);
 };
 
 // The table in use: the best that this processor runs, unless select_kernels chose another.

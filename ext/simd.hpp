@@ -170,6 +170,19 @@ inline I32 count_if(I32 count, Condition holds) {
   return LANDSURE_VECTOR_BYTES ? count - holds : count + holds;  // a vector's true is -1
 }
 
+// A product, rounded before it is used: the compiler cannot fuse it with an addition.
+template <class V>
+inline V unfused(V product) {
+#if defined(LANDSURE_X86)
+  asm("" : "+x"(product));
+#elif defined(__GNUC__) && defined(__aarch64__)
+  asm("" : "+w"(product));
+#elif defined(__GNUC__)
+  asm("" : "+m"(product));
+#endif
+  return product;
+}
+
 // The sum of all lanes, whose type is T.
 template <class T, int N = kLanesOf<T>>
 inline T sum_lanes(Vec<T, N> v) {

@@ -53,6 +53,7 @@ inline int threads_for(double nanoseconds, int threads) {
   return static_cast<int>(std::min<double>(threads, 1 + nanoseconds / 200e3));
 }
 
+void bind_compat(py::module_& module);
 void bind_descriptors(py::module_& module);
 void bind_images(py::module_& module);
 void bind_models(py::module_& module);

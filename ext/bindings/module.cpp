@@ -25,6 +25,7 @@ PYBIND11_MODULE(_core, module) {
   const char* forced = std::getenv("LANDSURE_ISA");
   if (forced && *forced) select_kernels(forced);
 
+  bind_compat(module);
   bind_descriptors(module);
   bind_images(module);
   bind_models(module);

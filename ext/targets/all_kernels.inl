@@ -12,6 +12,9 @@
 #include "kernels/sift.inl"
 #include "kernels/describe.inl"
 #include "kernels/confidence.inl"
+#include "kernels/values.inl"
+#include "kernels/image_hog.inl"
+#include "kernels/image_lbp.inl"
 // clang-format on
 
 extern const Kernels table;
@@ -25,4 +28,7 @@ const Kernels table = {
     exponentiate,
     describe,
     {gaussian_confidence<float>, gaussian_confidence<double>},
+    histogram_cells,
+    {normalise_blocks<float>, normalise_blocks<double>},
+    local_binary_pattern,
 };

@@ -122,3 +122,21 @@ def gaussian_confidence32(
 def gaussian_confidence64(
     predicted: NDArray[Any], truth: NDArray[Any], sigma: NDArray[Any], threads: int, /
 ) -> NDArray[np.float64]: ...
+def hog_cells(
+    channels: Sequence[NDArray[Any]],
+    height: int,
+    width: int,
+    orientations: int,
+    square_root: bool,
+    threads: int,
+    /,
+) -> NDArray[np.float32]: ...
+def hog_blocks32(
+    cells: NDArray[np.float32], height: int, width: int, norm: int, threads: int, /
+) -> NDArray[np.float32]: ...
+def hog_blocks64(
+    cells: NDArray[np.float32], height: int, width: int, norm: int, threads: int, /
+) -> NDArray[np.float64]: ...
+def local_binary_pattern(
+    image: NDArray[Any], neighbors: int, radius: Any, method: int, threads: int, /
+) -> NDArray[np.float64]: ...
