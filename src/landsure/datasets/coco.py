@@ -9,15 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from landsure.datasets.face import Face, Points, key_point_index, layout_of_named, missing_points
+from landsure.datasets.face import (
+    OTHER_SIDE,
+    Face,
+    Points,
+    key_point_index,
+    layout_of_named,
+    missing_points,
+)
 from landsure.datasets.locate import NamedImages
 from landsure.datasets.text import MAX_LIST_FILE_BYTES, fault, read_text
 from landsure.layouts import LAYOUTS
 
 _Json = dict[str, Any]
-
-# COCO's left is the subject's, so each key point takes its mirror's place.
-_MIRROR = (1, 0, 2, 5, 4, 3, 6)
 
 
 def read_coco(path: Path, images: NamedImages) -> Iterator[Face]:
@@ -81,9 +85,12 @@ def _points(values: object, key: object) -> Points:
 
 
 def _named_points(names: list[str]) -> dict[int, int]:
-    """For a skeleton with named eyes, the position in it of each key point that it has."""
+    """For a skeleton with named eyes, the position in it of each key point that it has.
+
+    COCO's left is the subject's, and so the image's right.
+    """
     indices = map(key_point_index, map(str, names))
-    found = {_MIRROR[index]: place for place, index in enumerate(indices) if index is not None}
+    found = {OTHER_SIDE[index]: place for place, index in enumerate(indices) if index is not None}
     return found if 0 in found and 1 in found else {}
 
 

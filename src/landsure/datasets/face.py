@@ -18,6 +18,9 @@ from landsure.layouts import KEY_POINTS, LAYOUTS, Layout
 Points = NDArray[np.float64]
 Box = tuple[float, float, float, float]
 
+OTHER_SIDE = [1, 0, 2, 5, 4, 3, 6]
+"""For each key point, the index of its mirror image."""
+
 # Key point names without separators, and CelebA's spelling of the mouth corners.
 _KEY_INDEX = {name.replace("_", ""): index for index, name in enumerate(KEY_POINTS)} | {
     "leftmouth": KEY_POINTS.index("mouth_left"),
@@ -83,6 +86,11 @@ class Face:
 def missing_points(count: int) -> Points:
     """(count, 2) of NaN."""
     return np.full((count, 2), np.nan)
+
+
+def swap_sides(key_points: Points) -> Points:
+    """(..., 7, 2) key points with each left one and its right one exchanged."""
+    return key_points[..., OTHER_SIDE, :]
 
 
 def key_point_index(name: str) -> int | None:

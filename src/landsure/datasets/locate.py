@@ -15,8 +15,8 @@ from landsure.datasets.text import fault
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp", ".gif", ".avif"}
 )
-AUDIT_JOURNAL = "landsure-audit.sqlite"
-"""Marks an audit's output folder, which is no part of a data set around it."""
+AUDIT_JOURNAL, AUDIT_FIXED = "landsure-audit.sqlite", "fixed.csv"
+"""The labels that an audit writes beside its journal are no part of a data set around them."""
 
 _FACE_NUMBER = re.compile(r"[_-]\d+$")
 _LABEL_FOLDER = re.compile("anno|label|landmark|points|pts", re.IGNORECASE)
@@ -47,9 +47,10 @@ def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
         if real not in seen:
             seen.add(real)
             folders, files = list_folder(folder)
-            if folder == root or AUDIT_JOURNAL not in files:
-                yield folder, files
-                pending.extend(folder / name for name in reversed(folders))
+            if folder != root and AUDIT_JOURNAL in files and AUDIT_FIXED in files:
+                files.remove(AUDIT_FIXED)
+            yield folder, files
+            pending.extend(folder / name for name in reversed(folders))
 
 
 def list_folder(folder: Path) -> tuple[list[str], list[str]]:
