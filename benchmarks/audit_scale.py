@@ -1,6 +1,6 @@
 """An audit's time beside Pillow's decoding, and its memory: python -m benchmarks.audit_scale
 
-The data sets are links, each under its own name, to the photos of the data folder's `wild`: a CSV
+The data sets repeat the photos of the data folder's `wild` under new names, as hard links: a CSV
 over all of them, and a folder of .pts over those with 68 points. The two contestants are fresh
 processes that take turns, with the files in the page cache. The ratio is the median over rounds.
 """
@@ -43,13 +43,21 @@ def build(folder: Path, kind: str, count: int) -> Path:
     folder.mkdir(parents=True)
     faces = [f for f in datasets.load(DATA / "wild") if kind == "csv" or f.layout == "ibug68"]
     linked = []
+
+    def place(original: Path, number: int) -> Path:
+        path = folder / f"{number:06}{original.suffix}"
+        if number < len(faces):
+            shutil.copyfile(original, path)
+        else:
+            path.hardlink_to(path.with_stem(f"{number % len(faces):06}"))
+        return path
+
     for number, face in zip(range(count), itertools.cycle(faces)):
-        image = folder / f"{number:06}.jpg"
-        image.symlink_to(face.image_path.absolute())
+        image = place(face.image_path, number)
         if kind == "csv":
             linked.append(datasets.Face(image, face.key_points, "key7"))
         else:
-            image.with_suffix(".pts").symlink_to(face.source.absolute())
+            place(face.source, number)
     if linked:
         datasets.write_csv(dataset, linked)
     return dataset

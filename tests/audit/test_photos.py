@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -6,7 +8,7 @@ from landsure import audit, datasets
 from landsure.audit import photos
 from landsure.datasets.face import swap_sides
 from landsure.errors import InputError
-from landsure.images import to_grey
+from landsure.images import read_image, to_grey
 
 # What stores an upright picture so that each orientation shows it upright again.
 STORING = {
@@ -30,6 +32,7 @@ def read(path):
         ("a.jpg", "RGB", {}),
         ("a.jpg", "RGB", {"progressive": True}),
         ("a.jpg", "RGB", {"keep_rgb": True}),
+        ("a.jpg", "RGB", {"exif": Image.Exif()}),
         ("a.jpg", "L", {}),
         ("a.jpg", "CMYK", {}),
         ("a.png", "P", {}),
@@ -40,6 +43,27 @@ def test_pixels_are_those_of_a_full_decode(tmp_path, photo, name, mode, options)
     photo.convert(mode).save(path, **options)
     difference = to_grey(read(path).pixels).astype(int) - to_grey(path)
     assert np.abs(difference).mean() < 0.3
+
+
+def test_a_damaged_jpeg_fares_as_in_a_full_decode(tmp_path, photo):
+    path, rng = tmp_path / "a.jpg", np.random.default_rng(0)
+    photo.resize((40, 24)).save(path)
+    original = path.read_bytes()
+    header = original.index(b"\xff\xc0") + 24
+    shapes = set()
+    for _ in range(400):
+        data = bytearray(original[: rng.choice([len(original), rng.integers(header, 2000)])])
+        data[rng.choice([rng.integers(24), rng.integers(header - 24, header)])] = rng.integers(256)
+        path.write_bytes(data)
+        try:
+            expected = read_image(path).shape[:2]
+        except InputError:
+            with contextlib.suppress(InputError):  # libjpeg passes over some damaged notes
+                assert read(path).pixels.shape == (24, 40)
+        else:
+            assert read(path).pixels.shape[:2] == expected
+            shapes.add(expected)
+    assert len(shapes) > 2
 
 
 def test_the_pixel_limit_holds_for_jpegs(tmp_path, photo):

@@ -17,6 +17,7 @@ from landsure.audit.scoring import Chunk, Settings
 
 # A chunk is a fraction of a second's work, so Ctrl-C is prompt and loses little.
 _MOST_IMAGES = 128
+_MOST_FACES = 256
 _MOST_BYTES = 2**22
 _FEWEST_CHUNKS = 16
 
@@ -59,7 +60,7 @@ def plan(labels: Labels, settings: Settings) -> tuple[list[Task], dict[int, str]
         rows += own
         times.append(status.st_mtime_ns)
         size += status.st_size
-        if len(images) == most_images or size > _MOST_BYTES:
+        if len(images) == most_images or len(rows) >= _MOST_FACES or size > _MOST_BYTES:
             close_chunk()
             images, rows, times, size = [], [], [], 0
     if images:

@@ -11,7 +11,7 @@ from landsure.audit.labels import Labels
 from landsure.audit.photos import read_photo
 from landsure.audit.pictures import Picture, picture_of
 from landsure.audit.results import worst_first
-from landsure.audit.scoring import Scores
+from landsure.audit.scoring import Scores, Wanted
 from landsure.errors import InputError
 
 
@@ -23,11 +23,10 @@ class Gallery:
         self._heap: list[tuple[float, int, Picture]] = []
 
     @property
-    def cutoff(self) -> float:
-        """A face needs a larger error than this to enter."""
-        if len(self._heap) < self._size:
-            return -math.inf
-        return self._heap[0][0] if self._heap else math.inf
+    def wanted(self) -> Wanted:
+        """The faces that could still enter."""
+        full = 0 < self._size == len(self._heap)
+        return Wanted(self._heap[0][0] if full else -math.inf, self._size)
 
     def offer(self, row: int, error: float, picture: Picture) -> None:
         push = heapq.heappush if len(self._heap) < self._size else heapq.heappushpop

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import io
+import struct
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, JpegImagePlugin
+from PIL import Image
 
 from landsure.datasets.face import Points, swap_sides
 from landsure.images import MAX_FILE_PIXELS, read_image
@@ -16,6 +17,12 @@ from landsure.images import MAX_FILE_PIXELS, read_image
 _EXIF_ORIENTATION = 0x0112
 _LARGEST_READ = 2**26
 _DAMAGE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+
+# A JPEG segment's marker and length, and what follows them if it is a frame header.
+_SEGMENT = struct.Struct(">HHBHHB")
+_FRAMES = (0xFFC0, 0xFFC2)  # baseline, progressive
+_START_OF_SCAN = 0xFFDA
+_TABLES_AND_NOTES = frozenset({0xFFC4, 0xFFDB, 0xFFDD, 0xFFFE, 0xFFE0, *range(0xFFE2, 0xFFF0)})
 
 # For each orientation, what shows a stored picture: swap x and y, then flip x, then flip y.
 _STEPS = {
@@ -51,15 +58,18 @@ def read_photo(path: str, size: int) -> Photo:
     """
     orientation = None
     with contextlib.suppress(*_DAMAGE):  # `read_image` meets the same fault, and words it.
+        data = b""
         if size < _LARGEST_READ:
             with io.FileIO(path) as file:
-                data = file.read(size + 1)
-            if data.startswith(b"\xff\xd8") and len(data) == size:
-                picture = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
-                if _is_plain(picture):
-                    return Photo(_decode_grey(picture, data), None)
-        with Image.open(path) as other:
-            orientation = _orientation(other)
+                data = file.read(size)
+        sides = _bare_jpeg_sides(data)
+        if sides is None:
+            with Image.open(io.BytesIO(data) if data else path) as picture:
+                orientation = _orientation(picture)
+                if picture.format == "JPEG" and picture.mode in ("L", "RGB") and not orientation:
+                    sides = picture.size
+        if sides and data and 0 < sides[0] * sides[1] <= MAX_FILE_PIXELS:
+            return Photo(_decode_grey(data, sides), None)
     return Photo(read_image(path), orientation)
 
 
@@ -71,14 +81,29 @@ def _orientation(picture: Image.Image) -> int | None:
     return orientation if orientation in _STEPS else None
 
 
-def _is_plain(picture: JpegImagePlugin.JpegImageFile) -> bool:
-    return (
-        picture.mode in ("L", "RGB")
-        and picture.width * picture.height <= MAX_FILE_PIXELS
-        and ("APP1" not in picture.app or _orientation(picture) is None)
-    )
+def _bare_jpeg_sides(data: bytes) -> tuple[int, int] | None:
+    """The width and height of a grey or colour JPEG with an ordinary header and no EXIF.
+
+    Pillow reads every table of the header in Python, which is a tenth of a small photo's audit.
+    Anything unusual gives None, and is left to Pillow.
+    """
+    sides, at = None, 2
+    while data.startswith(b"\xff\xd8") and at + _SEGMENT.size <= len(data):
+        marker, length, bits, height, width, channels = _SEGMENT.unpack_from(data, at)
+        if marker == _START_OF_SCAN:
+            return sides
+        if marker in _FRAMES and sides is None and bits == 8 and channels in (1, 3):
+            sides = width, height
+        elif marker not in _TABLES_AND_NOTES or length < 2:
+            break
+        at += 2 + length
+    return None
 
 
-def _decode_grey(picture: JpegImagePlugin.JpegImageFile, data: bytes) -> NDArray[np.uint8]:
-    picture.draft("L", None)
-    return np.asarray(picture)
+def _decode_grey(data: bytes, sides: tuple[int, int]) -> NDArray[np.uint8]:
+    """Decode straight into an array, which saves two copies made while holding the GIL."""
+    pixels = np.empty(sides[::-1], np.uint8)
+    canvas = Image.frombuffer("L", sides, pixels, "raw", "L", 0, 1)
+    canvas.frombytes(data, "jpeg", "L", "")
+    # Pillow clears this flag when it leaves shared memory for a copy of its own.
+    return pixels if canvas.readonly else np.asarray(canvas)

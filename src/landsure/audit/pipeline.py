@@ -168,7 +168,7 @@ def _score(
     running: dict[Future[Scores], Task] = {}
     while True:
         for task in itertools.islice(waiting, workers.capacity - len(running)):
-            running[workers.submit(task.chunk, gallery.cutoff)] = task
+            running[workers.submit(task.chunk, gallery.wanted)] = task
         if not running:
             return
         for future in wait(running, return_when=FIRST_COMPLETED).done:

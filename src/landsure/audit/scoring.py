@@ -37,7 +37,7 @@ NOTES = (
 SWAPPED, STORED_FRAME = 1, 2
 
 _REPORTED = ("ok", "confidence", "estimated_error", "failure_probability", "key_point_confidence")
-_PIXELS_AT_ONCE = 2**22
+_PIXELS_AT_ONCE = 2**21
 _REFINEMENTS = 3
 
 
@@ -60,6 +60,13 @@ class Chunk(NamedTuple):
 
     images: list[tuple[str, int, int]]
     key_points: Points
+
+
+class Wanted(NamedTuple):
+    """Which faces need a picture: the `most` worst of those with an error over `cutoff`."""
+
+    cutoff: float
+    most: int
 
 
 @dataclass
@@ -87,8 +94,8 @@ class Scores:
         return cls(table)
 
 
-def score_chunk(settings: Settings, chunk: Chunk, cutoff: float) -> Scores:
-    """Decode each image once and score its faces. An error over `cutoff` earns a picture."""
+def score_chunk(settings: Settings, chunk: Chunk, wanted: Wanted) -> Scores:
+    """Decode each image once and score its faces."""
     scores = Scores.unscored(len(chunk.key_points))
     photos: dict[int, Photo] = {}
     start = pixels = 0
@@ -105,15 +112,15 @@ def score_chunk(settings: Settings, chunk: Chunk, cutoff: float) -> Scores:
         pixels += photo.pixels.size
         del photo
         if pixels > _PIXELS_AT_ONCE:
-            _score(settings, photos, chunk.key_points, cutoff, scores)
+            _score(settings, photos, chunk.key_points, wanted, scores)
             photos, pixels = {}, 0
     if photos:
-        _score(settings, photos, chunk.key_points, cutoff, scores)
+        _score(settings, photos, chunk.key_points, wanted, scores)
     return scores
 
 
 def _score(
-    settings: Settings, photos: dict[int, Photo], key_points: Points, cutoff: float, scores: Scores
+    settings: Settings, photos: dict[int, Photo], key_points: Points, wanted: Wanted, scores: Scores
 ) -> None:
     rows = np.array(list(photos))
     report = _check(settings, photos, rows, key_points[rows], settings.threshold)
@@ -121,7 +128,8 @@ def _score(
     for name in (*_REPORTED, "refined"):
         scores.table[name][rows] = getattr(report, name)
     scores.reasons.update((row, why) for row, why in zip(photos, report.reason, strict=True) if why)
-    for row in rows[report.estimated_error > cutoff].tolist():
+    worst = np.argsort(-report.estimated_error, kind="stable")[: wanted.most]
+    for row in rows[worst[report.estimated_error[worst] > wanted.cutoff]].tolist():
         scores.pictures[row] = picture_of(photos[row].pixels, key_points[row])
 
     flagged = rows[~report.ok]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import NamedTuple
 
-from landsure.audit.scoring import Chunk, Scores, Settings, score_chunk
+from landsure.audit.scoring import Chunk, Scores, Settings, Wanted, score_chunk
 from landsure.errors import InputError, LandsureError
 from landsure.extras import require
 
@@ -17,9 +17,9 @@ _CONNECT_SECONDS = 10
 
 
 class Workers(NamedTuple):
-    """`submit(chunk, cutoff)` starts `score_chunk`; `capacity` chunks keep the workers busy."""
+    """`submit(chunk, wanted)` starts `score_chunk`; `capacity` chunks keep the workers busy."""
 
-    submit: Callable[[Chunk, float], Future[Scores]]
+    submit: Callable[[Chunk, Wanted], Future[Scores]]
     capacity: int
 
 
@@ -29,7 +29,7 @@ def on_threads(settings: Settings, threads: int) -> Iterator[Workers]:
     pool = ThreadPoolExecutor(threads)
     try:
         yield Workers(
-            lambda chunk, cutoff: pool.submit(score_chunk, settings, chunk, cutoff), threads + 1
+            lambda chunk, wanted: pool.submit(score_chunk, settings, chunk, wanted), threads + 1
         )
     finally:
         pool.shutdown(cancel_futures=True)
@@ -59,7 +59,7 @@ def on_dask(settings: Settings, address: str, sample_image: str) -> Iterator[Wor
         executor = client.get_executor(pure=False)
         try:
             yield Workers(
-                lambda chunk, cutoff: executor.submit(score_chunk, shared, chunk, cutoff),
+                lambda chunk, wanted: executor.submit(score_chunk, shared, chunk, wanted),
                 4 * max(1, sum(client.nthreads().values())),
             )
         except (CancelledError, distributed.KilledWorker) as error:

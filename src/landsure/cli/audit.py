@@ -68,6 +68,8 @@ def _print_summary(summary: audit.Summary) -> None:
     for words, count in details.items():
         if count:
             print(f"  {count:,} {words}")
+    if summary.unscored == summary.faces:
+        print("the reason column says why; if the images are elsewhere, pass --images")
     if summary.resumed:
         print(f"{summary.resumed:,} scores were kept from an earlier run")
     for path in (summary.results, summary.report, summary.fixed_labels):

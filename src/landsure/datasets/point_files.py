@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -112,10 +111,10 @@ def _plain_pts(text: str) -> Points | None:
     if not count or len(cells) != 2 * count or match[2].count("\n") != count:
         return None
     try:
-        values = list(map(float, cells))
+        values = np.fromiter(map(float, cells), np.float64, 2 * count)
     except ValueError:
         return None
-    return np.array(values).reshape(-1, 2) if math.isfinite(sum(values)) else None
+    return None if np.count_nonzero(np.isinf(values)) else values.reshape(-1, 2)
 
 
 def _any_pts(path: StrPath, lines: list[_Line]) -> Points:

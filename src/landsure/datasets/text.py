@@ -100,8 +100,8 @@ def parse_numbers(
             when no other cell shows what the comma means. `names` labels the cells.
     """
     try:
-        values = list(map(float, cells))
-        if math.isfinite(sum(values)):
+        values = [float(cell) if cell else math.nan for cell in cells]
+        if math.inf not in values and -math.inf not in values:
             return values
     except ValueError:
         pass
