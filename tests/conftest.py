@@ -63,6 +63,15 @@ def astronaut_points():
     )
 
 
+@pytest.fixture(scope="session")
+def helen(data):
+    """120 of HELEN's annotated training faces as `Samples`, with their pixels in memory."""
+    from landsure import datasets
+    from landsure.evaluation import Samples
+
+    return Samples.of(datasets.load(data / "helen" / "trainset")[:120]).preload()
+
+
 def pytest_sessionfinish(session):
     """With LANDSURE_NO_SKIPS set, as in CI, a skipped test fails the run."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

@@ -77,8 +77,8 @@ def _print_evaluation(result: Evaluation) -> None:
         f"at the model's own threshold: failures flagged {_figure(result.flagged)}, "
         f"correct results kept {_figure(result.kept)}"
     )
-    if result.unscored:
-        print(f"{result.unscored} samples could not be scored, and count as flagged")
+    for reason, count in result.unscored.items():
+        print(f"{count} not scored, and so flagged: {reason}")
 
 
 def _write_plots(result: Evaluation, title: str, folder: str) -> None:

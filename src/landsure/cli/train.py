@@ -19,9 +19,9 @@ EXAMPLE = "landsure train --method joint helen/trainset -o joint.npz"
 _TRAINERS = {trainer.method: trainer for trainer in (IndividualSVR, JointSVR, CascadedSVR)}
 _PARAMETERS = (
     *("points", "descriptors", "kernel", "C", "epsilon"),
-    *("copies", "max_samples", "search_samples", "tolerance"),
+    *("copies", "max_samples", "search_samples", "exhaustive", "tolerance"),
 )
-_SEARCH_OPTIONS = ("checkpoint", "search_samples", "plot")
+_SEARCH_OPTIONS = ("checkpoint", "search_samples", "exhaustive", "plot")
 _SVR_OPTIONS = (*_PARAMETERS, "detections", "detections_layout", "search", *_SEARCH_OPTIONS)
 
 
@@ -64,6 +64,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=options.comma_list,
         metavar="A,B",
         help=f"run some of them: {', '.join(SEARCHES)}",
+    )
+    svr.add_argument(
+        "--exhaustive",
+        action="store_true",
+        default=None,
+        help="search the SVR's parameters for each candidate too, as the paper does; takes hours",
     )
     svr.add_argument("--search-samples", type=int, metavar="N", help="a trial's (default: 2300)")
     svr.add_argument(

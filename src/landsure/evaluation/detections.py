@@ -21,18 +21,16 @@ def load_detections(path: PathLike, layout: str | Layout | None = None) -> list[
     """Read a detector's output: anything that `datasets.load` reads, or an .npz.
 
     The .npz has the arrays `image` (n names) and `points` (n, count, 2), and may have `layout`.
-    An image that is not where its name says keeps that name, for `match_detections`.
+    Image paths inside the folder of `path` are made relative to it, for `match_detections`.
     """
     path = Path(path)
     if path.suffix.lower() == ".npz":
         return _read_npz(path, layout)
-    root = path if path.is_dir() else path.parent
+    root = Path(os.path.abspath(path if path.is_dir() else path.parent))
     faces = datasets.load(path, layout=layout)
     for face in faces:
-        if face.image_path.is_relative_to(root):
-            face.image_path = face.image_path.relative_to(root)
-        else:
-            face.image_path = face.image_path.absolute()
+        image = Path(os.path.abspath(face.image_path))
+        face.image_path = image.relative_to(root) if image.is_relative_to(root) else image
     return faces
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -28,8 +29,8 @@ class Evaluation:
     face: Scores
     points: Mapping[str, Scores]
     tolerance: float
-    unscored: int
-    """The samples that the checker refused. They count as flagged."""
+    unscored: Mapping[str, int]
+    """How many samples the checker refused for each reason. They count as flagged."""
     mae_pixels: float
     """The paper's MAE: the points' mean distance from the truth in image pixels."""
     flagged: float
@@ -94,7 +95,7 @@ def evaluate(
             for point in track(_judged_points(checker, samples), "scoring key points", progress)
         },
         tolerance=tolerance,
-        unscored=sum(reason is not None for reason in report.reason),
+        unscored=dict(Counter(filter(None, report.reason))),
         mae_pixels=float(np.mean(truth * face_size(samples.truth))),
         flagged=_share(~report.ok[failed]),
         kept=_share(report.ok[~failed]),

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from landsure.checker import Checker
 from landsure.errors import InputError
 from landsure.evaluation.samples import FOLDS, Samples, generate_errors
+from landsure.model import Apply, Model, Stage
 
 MIN_TRAINING_FACES = 10
 MIN_HELD_OUT_SAMPLES = 30
@@ -46,23 +49,24 @@ class TrainingData:
 
         Without `validation`, a share `held_share` of the groups is held out.
         """
-        usable = _alignable(faces.having(points))
-        groups, each = len(np.unique(usable.groups)), copies or 1
+        usable = faces.having(points)
+        groups, each = _groups(usable), copies or 1
         least_held = max(FOLDS, math.ceil(MIN_HELD_OUT_SAMPLES / each))
         if validation is None:
             _require_faces(groups, len(faces), MIN_TRAINING_FACES + least_held, "training", points)
             count = min(max(least_held, round(held_share * groups)), groups - MIN_TRAINING_FACES)
             held, train = usable.split(count, seed)
         else:
-            held, train = _alignable(validation.having(points)), usable
+            held, train = validation.having(points), usable
             _require_faces(groups, len(faces), MIN_TRAINING_FACES, "training", points)
-            count = len(np.unique(held.groups))
-            _require_faces(count, len(validation), least_held, "validation", points)
+            _require_faces(_groups(held), len(validation), least_held, "validation", points)
             if {face.tobytes() for face in held.truth} & {face.tobytes() for face in train.truth}:
                 raise InputError("some validation faces are training faces too: keep them apart")
         train = train.at_most(max(MIN_TRAINING_FACES, math.ceil(max_samples / each)), seed)
         held = held.at_most(max(least_held, MAX_HELD_OUT_SAMPLES // each), seed)
-        return cls(train.preload(threads), held.preload(threads), copies, max_samples, seed)
+        train = _scorable(train, MIN_TRAINING_FACES, "training", threads)
+        held = _scorable(held, FOLDS, "held-out", threads)
+        return cls(train, held, copies, max_samples, seed)
 
     def training(self, point: str | None = None) -> Samples:
         """Samples to learn the confidence of `point` from or, for None, that of the face."""
@@ -78,15 +82,25 @@ class TrainingData:
         return generate_errors(faces, point, copies=self.copies, seed=seed)
 
 
-def _alignable(faces: Samples) -> Samples:
-    """Without the faces whose given eyes are under a pixel apart."""
-    apart = np.abs(faces.points[:, 0] - faces.points[:, 1]).max(axis=1) >= 1
-    if not apart.any():
-        raise InputError(
-            "the eyes of every face are on one pixel: if the points run from 0 to 1, multiply "
-            "them by the image's width and height"
-        )
-    return faces.take(apart)
+def _scorable(faces: Samples, least: int, use: str, threads: int) -> Samples:
+    """Read the images, and drop the faces that any checker would refuse. Raises if most are."""
+    faces = faces.preload(threads)
+    constant = Stage(None, (), [Apply("one", ["points[0]"], "is_present")])
+    screen = Checker(Model([constant], {"error": "one"}))
+    given, true = (
+        screen.check_batch(faces.images, points, threads=threads).reason
+        for points in (faces.points, faces.truth)
+    )
+    reasons = [a or b for a, b in zip(given, true, strict=True)]
+    kept = faces.take(np.array([reason is None for reason in reasons]))
+    if len(kept) < len(faces) and (2 * len(kept) < len(faces) or _groups(kept) < least):
+        cause = Counter(filter(None, reasons)).most_common(1)[0][0]
+        raise InputError(f"only {len(kept)} of {len(faces)} {use} faces can be scored: {cause}")
+    return kept
+
+
+def _groups(faces: Samples) -> int:
+    return len(np.unique(faces.groups))
 
 
 def _require_faces(count: int, given: int, least: int, use: str, points: Sequence[str]) -> None:

@@ -46,6 +46,8 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
         kernel, C, epsilon: As for scikit-learn's `SVR`.
         search: True for every search that the method has, or some of "descriptors",
             "combinations", "subsets" and "svr". Their winners replace the parameters above.
+        exhaustive: Whether each candidate of those searches gets its own "svr" search, as in the
+            paper. That takes some 30 times as long as using `kernel`, `C` and `epsilon`.
         checkpoint: A file from which an interrupted search resumes.
         copies: The number of generated errors for each face.
         max_samples: Each SVR learns from at most this many samples, of randomly chosen faces.
@@ -77,6 +79,7 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
         C: float = SvrParameters.C,
         epsilon: float = SvrParameters.epsilon,
         search: bool | Sequence[str] = False,
+        exhaustive: bool = False,
         checkpoint: PathLike | None = None,
         copies: int = COPIES,
         max_samples: int = 10_000,
@@ -93,6 +96,7 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
         self.C = C
         self.epsilon = epsilon
         self.search = search
+        self.exhaustive = exhaustive
         self.checkpoint = checkpoint
         self.copies = copies
         self.max_samples = max_samples
@@ -135,7 +139,7 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
         )
         self._check_classes(data, list(descriptors), stages)
         search = Search(
-            svr,
+            None if self.exhaustive else svr,
             tolerance=self.tolerance,
             checkpoint=self.checkpoint if stages else None,
             seed=seed,

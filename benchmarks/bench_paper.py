@@ -1,0 +1,65 @@
+"""The paper's features and SVR scoring, against OpenCV, scikit-image and scikit-learn."""
+
+import numpy as np
+import pytest
+
+from benchmarks.data import DATA
+from benchmarks.paper import stack
+from benchmarks.paper.published import HELEN_BEST
+from landsure import datasets
+from landsure.model import compute_values
+from landsure.training import Samples, generate_errors
+from landsure.training.descriptors import extract, parse
+
+
+def _faces(part: str, count: int) -> Samples:
+    return Samples.of(datasets.load(DATA / "helen" / part)[:count]).preload()
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_features(race, count):
+    faces = _faces("testset", count)
+    steps = [step for point, names in HELEN_BEST.items() for step in parse(names, point)]
+    ours, theirs = extract(steps, faces), stack.describe(*faces[0], steps)
+    for a, b in zip(ours, theirs, strict=True):
+        assert a[0] @ b > 0.9 * np.linalg.norm(a[0]) * np.linalg.norm(
+            b
+        )  # the warps differ a little
+    race(
+        f"Chip and Table 3's descriptors, {'one face' if count == 1 else 'a batch'}",
+        lambda: extract(steps, faces),
+        {"OpenCV, scikit-image": (lambda: [stack.describe(*face, steps) for face in faces], 30)},
+        per=count,
+        threads=2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("title", "point", "points"),
+    [("individual", "nose", ["nose"]), ("joint", None, ["left_eye", "nose", "mouth_left"])],
+)
+def test_scoring(race, title, point, points):
+    steps = [step for name in points for step in parse("sift:32:4", name)]
+    train = generate_errors(_faces("trainset", 460), point)
+    test = generate_errors(_faces("testset", 40), point)
+    peer = stack.PcaSvr(extract(steps, train), train.confidence(point), C=0.5, epsilon=0.05)
+    checker = peer.export(steps)
+
+    blocks = extract(steps, test)
+    native = compute_values(checker.model.stages, ["face"], test.images, test.points)[:, 0]
+    difference = np.abs(native - peer.predict(blocks)).max()
+    assert difference < 1e-4
+
+    image, face = test[0]
+    race(
+        f"One face, {title} SVR of {len(peer.svr.support_):,} vectors (within {difference:.0e})",
+        lambda: checker.check(image, face),
+        {
+            "OpenCV, scikit-learn": (
+                lambda: peer.predict([v[None] for v in stack.describe(image, face, steps)]),
+                8,
+            ),
+            "scikit-learn, given the features": (lambda: peer.predict([b[:1] for b in blocks]), 8),
+        },
+        threads=2,
+    )

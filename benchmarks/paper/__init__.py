@@ -1,0 +1,1 @@
+"""The experiments of "Failure Detection for Facial Landmark Detectors" (Steger et al.)."""
