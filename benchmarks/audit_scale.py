@@ -1,8 +1,8 @@
 """An audit's time beside Pillow's decoding, and its memory: python -m benchmarks.audit_scale
 
 The data sets repeat the photos of the data folder's `wild` under new names, as hard links: a CSV
-over all of them, and a folder of .pts over those with 68 points. The two contestants are fresh
-processes that take turns, with the files in the page cache. The ratio is the median over rounds.
+over all of them, and a folder of .pts and an imglab XML over those with 68 points. The contestants
+are fresh processes that take turns, with the files cached. The ratio is the median over rounds.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pathlib import Path
 from benchmarks.data import DATA
 from landsure import datasets
 
+KINDS = ("csv", "pts", "xml")
 PILLOW = """
 import glob, sys
 from concurrent.futures import ThreadPoolExecutor
@@ -37,7 +38,7 @@ with ThreadPoolExecutor(2) as pool:
 
 def build(folder: Path, kind: str, count: int) -> Path:
     """Make the data set if it is not there, and return its path."""
-    dataset = folder / "labels.csv" if kind == "csv" else folder
+    dataset = folder if kind == "pts" else folder / f"labels.{kind}"
     if folder.exists():
         return dataset
     folder.mkdir(parents=True)
@@ -56,10 +57,12 @@ def build(folder: Path, kind: str, count: int) -> Path:
         image = place(face.image_path, number)
         if kind == "csv":
             linked.append(datasets.Face(image, face.key_points, "key7"))
+        elif kind == "xml":
+            linked.append(datasets.Face(image, face.points, face.layout))
         else:
             place(face.source, number)
     if linked:
-        datasets.write_csv(dataset, linked)
+        (datasets.write_csv if kind == "csv" else datasets.write_imglab)(dataset, linked)
     return dataset
 
 
@@ -76,7 +79,7 @@ def measure(*command: object) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faces", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--kinds", nargs="+", choices=["csv", "pts"], default=["csv", "pts"])
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", type=Path, help="keep the data sets in this folder")
     args = parser.parse_args()

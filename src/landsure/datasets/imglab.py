@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import operator
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from xml.parsers import expat
@@ -31,6 +33,7 @@ MAX_XML_DEPTH = 32
 
 # The format cannot name a layout, so `write_imglab` puts it in the data set's name.
 _NAMED_LAYOUT = re.compile(r"landsure layout: (\w+)")
+_PART = operator.itemgetter("name", "x", "y")
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
 
@@ -96,8 +99,9 @@ class _Parser:
         self._open: list[str] = []
         self._image = path
         self._face: Face | None = None
-        self._parts: dict[str, list[float]] = {}
-        self._name_lists: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._parts: list[tuple[str, str, str]] = []
+        self._lines: list[int] = []
+        self._plain_names: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._text: list[str] = []
         self._expat = expat.ParserCreate()
         self._expat.StartElementHandler = self._start
@@ -133,27 +137,27 @@ class _Parser:
         raise self._fault("entity declarations are not read; write their values in place")
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        parent = self._open[-1] if self._open else None
         self._open.append(tag)
         if len(self._open) > MAX_XML_DEPTH:
             raise self._fault(f"elements nest deeper than the limit of {MAX_XML_DEPTH}")
-        if parent is None and tag != "dataset":
-            raise self._fault(f"imglab's XML starts with <dataset>, not {quote(tag)}")
         try:
-            if (parent, tag) == ("box", "part"):
-                self._add_part(attributes)
-            elif (parent, tag) == ("image", "box"):
+            if tag == "part" and self._face is not None:  # nearly every element, so it comes first
+                self._parts.append(_PART(attributes))
+                self._lines.append(self._expat.CurrentLineNumber + self._skipped_lines)
+            elif len(self._open) == 1 and tag != "dataset":
+                raise self._fault(f"imglab's XML starts with <dataset>, not {quote(tag)}")
+            elif self._open[-2:] == ["image", "box"]:
                 self._start_box(attributes)
             elif tag == "image":
                 self._image = self._images.find(attributes["file"].strip())
-            elif (parent, tag) in (("dataset", "name"), ("box", "label")):
+            elif self._open[-2:] in (["dataset", "name"], ["box", "label"]):
                 self._text.clear()
                 self._expat.CharacterDataHandler = self._text.append
         except KeyError as error:
             raise self._fault(f"<{tag}> has no attribute {error}") from None
 
     def _start_box(self, attributes: dict[str, str]) -> None:
-        self._face, self._parts = None, {}
+        self._face, self._parts, self._lines = None, [], []
         if attributes.get("ignore", "0").strip() in ("0", "false"):
             cells = [attributes[key] for key in ("left", "top", "width", "height")]
             left, top, width, height = parse_numbers(cells, self._path, self._line)
@@ -162,26 +166,13 @@ class _Parser:
                 self._image, missing_points(0), box=box, source=self._path, line=self._line
             )
 
-    def _add_part(self, attributes: dict[str, str]) -> None:
-        if self._face is None:
-            return
-        name, line = attributes["name"].strip(), self._line
-        if name.isdecimal():
-            name = name.lstrip("0") or "0"
-        if name in self._parts:
-            raise self._fault(f"the box has two parts named {quote(name)}")
-        self._parts[name] = parse_numbers((attributes["x"], attributes["y"]), self._path, line)
-        self.part_lines.setdefault(name, line)
-
     def _end(self, tag: str) -> None:
         self._open.pop()
         if tag == "part":
             return
         self._expat.CharacterDataHandler = None
         if tag == "box" and self._face is not None:
-            names = tuple(self._parts)
-            self._face.points = np.array(list(self._parts.values())).reshape(-1, 2)
-            self.boxes.append((self._face, self._name_lists.setdefault(names, names)))
+            self._end_box(self._face)
             self._face = None
         elif tag == "label" and self._face is not None:
             self._face.attributes = {"label": "".join(self._text).strip()}
@@ -189,6 +180,29 @@ class _Parser:
             named = _NAMED_LAYOUT.fullmatch("".join(self._text).strip())
             if named and named[1] in LAYOUTS:
                 self.layout = named[1]
+
+    def _end_box(self, face: Face) -> None:
+        names, xs, ys = zip(*self._parts, strict=True) if self._parts else ((), (), ())
+        try:
+            face.points = np.array(parse_numbers(xs + ys, self._path, self._line)).reshape(2, -1).T
+        except InputError:
+            for x, y, line in zip(xs, ys, self._lines, strict=True):  # to name the part's line
+                parse_numbers((x, y), self._path, line)
+            raise
+        if names not in self._plain_names:
+            self._plain_names[tuple(map(sys.intern, names))] = self._register(names)
+        self.boxes.append((face, self._plain_names[names]))
+
+    def _register(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        """The names without spaces and leading zeros. Most boxes of a file share theirs."""
+        plain: dict[str, None] = {}
+        for text, line in zip(map(str.strip, names), self._lines, strict=True):
+            name = sys.intern(text.lstrip("0") or "0" if text.isdecimal() else text)
+            if name in plain:
+                raise fault(self._path, line, f"the box has two parts named {quote(name)}")
+            plain[name] = None
+            self.part_lines.setdefault(name, line)
+        return tuple(plain)
 
 
 def _place_parts(
