@@ -41,7 +41,7 @@ def test_brightness_and_pixel_type_hardly_matter(model):
 def test_one_exact_filter_finds_the_eyes_of_its_own_image():
     image = np.random.default_rng(0).integers(0, 256, (64, 64), dtype=np.uint8)
     box, eyes = [[-0.5, -0.5, 63.5, 63.5]], [[[20, 25], [44, 27]]]
-    model = ASEF(epsilon=1e-9, jitter=0).fit([image], box, eyes)
+    model = ASEF(size=64, epsilon=1e-9, jitter=0).fit([image], box, eyes)
     np.testing.assert_allclose(model.predict([image], box), eyes, atol=1e-2)
 
 

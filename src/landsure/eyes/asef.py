@@ -62,8 +62,8 @@ class ASEF:
 
     def __init__(
         self,
-        size: int = 64,
-        sigma: float = 1.0,
+        size: int = 96,
+        sigma: float = 1.5,
         epsilon: float = 0.01,
         jitter: int = 8,
         seed: int = 0,

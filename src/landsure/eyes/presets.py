@@ -13,12 +13,12 @@ class Preset(NamedTuple):
     settings: Mapping[str, Any]
 
 
-_DATA = "2,000 FairFace training crops, grey, padded by 48 px, with model-labelled eyes"
+_DATA = "2,000 grey FairFace training crops, padded by 48 px and rescaled; model-labelled eyes"
 
 PRESETS: Mapping[str, Preset] = {
     "haar": Preset(
-        a=0.3863,
-        b=0.3778,
+        a=0.3850,
+        b=0.3785,
         aspect=1.0,
         settings={
             "model": "haarcascade_frontalface_default.xml",
@@ -28,25 +28,25 @@ PRESETS: Mapping[str, Preset] = {
         },
     ),
     "dlib_hog": Preset(
-        a=0.3121,
-        b=0.4035,
-        aspect=1.0,
+        a=0.3038,
+        b=0.4178,
+        aspect=1.0003,
         settings={
             "model": "dlib.get_frontal_face_detector",
             "parameters": {"upsample": 0, "threshold": 0.0},
             "data": _DATA,
-            "faces": 1708,
+            "faces": 1720,
         },
     ),
     "yunet": Preset(
-        a=0.3947,
-        b=0.4617,
-        aspect=1.3217,
+        a=0.3921,
+        b=0.4649,
+        aspect=1.3169,
         settings={
             "model": "face_detection_yunet_2023mar.onnx",
             "parameters": {"score_threshold": 0.6, "nms_threshold": 0.3},
             "data": _DATA,
-            "faces": 1785,
+            "faces": 1826,
         },
     ),
 }

@@ -1,0 +1,43 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from landsure.errors import InputError
+from landsure.eyes import Corpus, EyeEstimator, LocatedEyes, eye_error
+
+BOX = [176, 66, 272, 162]
+
+
+@pytest.mark.parametrize("start", [None, EyeEstimator.preset("haar")])
+def test_it_finds_the_eyes_in_either_channel_order(astronaut, astronaut_points, start):
+    eyes = LocatedEyes(start).predict([astronaut], [BOX])
+    assert eye_error(eyes, astronaut_points[None, :2]) < 0.1
+    assert eyes[0, 0, 0] < eyes[0, 1, 0]
+    bgr = LocatedEyes(start).predict([astronaut[..., ::-1]], [BOX], channel_order="bgr")
+    np.testing.assert_allclose(bgr, eyes)
+
+
+def test_the_mirror_cancels_a_sideways_bias():
+    biased = SimpleNamespace(settle=lambda image, points, channel_order: points + np.array([4, 0]))
+    start = EyeEstimator.from_coefficients(0.4, 0.4)
+    eyes = LocatedEyes(start, biased).predict([np.zeros((200, 300), np.uint8)], [[0, 0, 100, 100]])
+    np.testing.assert_allclose(eyes, [[[32, 40], [72, 40]]], atol=0.1)
+
+
+def test_coefficients_lead_it_to_the_face_in_a_loose_box(data, boxes_for):
+    corpus = Corpus.load(data / "bioid")
+    paths, truth = corpus.paths[::25], corpus.eyes[::25]
+    boxes = np.concatenate(boxes_for(truth, 0.2, 0.18)) + 5
+    eyes = LocatedEyes(EyeEstimator.from_coefficients(0.2, 0.18)).predict(paths, boxes)
+    assert np.median(eye_error(eyes, np.concatenate(truth))) < 0.06
+
+
+def test_mistakes_are_explained(astronaut):
+    assert LocatedEyes().predict([], []).shape == (0, 2, 2)
+    with pytest.raises(InputError, match="1 images for 2 boxes"):
+        LocatedEyes().predict([astronaut], [BOX, BOX])
+    with pytest.raises(InputError, match="inverted"):
+        LocatedEyes().predict([astronaut], [[176, 66, 96, 96]])
+    with pytest.raises(InputError, match="outside its 512 x 512 image"):
+        LocatedEyes().predict([astronaut], [[600, 0, 700, 100]])
