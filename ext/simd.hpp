@@ -47,6 +47,12 @@ inline void store(void* to, V value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
 template <class To, class From>
 inline To bit_cast(From value) {
   static_assert(sizeof(To) == sizeof(From));
@@ -263,16 +269,21 @@ inline F32 vexp(F32 x) {
   return x < -87.0f ? F32{} : series * power;
 }
 
-// The same in double precision, and 0 below -708.
+// The same in double precision, for x up to 709, and 0 below -708.
 inline F64 vexp(F64 x) {
   constexpr double kShift = 6755399441055744.0;  // 1.5 * 2^52
-  const F64 limited = vmin(splat(709.0), vmax(splat(-708.0), x));
-  const F64 shifted = limited * 1.4426950408889634 + kShift;
+  const F64 shifted = x * 1.4426950408889634 + kShift;
   const F64 n = shifted - kShift;
-  const F64 r = limited - n * 0.693145751953125 - n * 1.4286068203094173e-6;
-  double factorial = 6227020800;  // 13!
-  F64 series = splat(1 / factorial);
-  for (int k = 13; k > 0; --k) series = series * r + 1 / (factorial /= k);
+  const F64 r = x - n * 0.693145751953125 - n * 1.4286068203094173e-6;
+  // Even and odd terms are summed apart, which halves the chain of dependent operations.
+  const F64 square = r * r;
+  double factorial = 479001600;  // 12!
+  F64 even = splat(1 / factorial), odd = splat(1 / (13 * factorial));
+  for (int k = 12; k > 0; k -= 2) {
+    odd = odd * square + 1 / (factorial /= k);
+    even = even * square + 1 / (factorial /= k - 1);
+  }
+  const F64 series = odd * r + even;
   const F64 power = bit_cast<F64>((bit_cast<Vec<uint64_t>>(shifted) + 1023) << 52);
   return x < -708.0 ? F64{} : series * power;
 }

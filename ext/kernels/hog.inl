@@ -72,7 +72,7 @@ constexpr int kVoteVectors = 2, kVoteBlock = kVoteVectors * kLanes;
 // The votes of `width` pixels, where gradient(x) gives gx and gy for one vector of them.
 template <class Gradient>
 inline void find_votes(int width, Gradient gradient, const OrientationBins& orientations,
-                       const ColumnHistograms& histograms, Votes votes) {
+                       const ColumnHistograms<float>& histograms, Votes votes) {
   for (int x = 0; x < width; x += kVoteBlock) {
     F32 cotangents[kVoteVectors];
     I32 bins[kVoteVectors];
@@ -95,7 +95,7 @@ void describe_hog(const Image& image, const Grid& grid, const Point* centers, si
   static thread_local Scratch<float> cell_scratch;
   const int size = grid.size, cell = grid.cell_size(), bins = grid.bins();
   const OrientationBins orientations(bins);
-  ColumnHistograms histograms(size, bins);
+  ColumnHistograms<float> histograms(size, bins);
   const int stride = histograms.stride(), cells = grid.cells * grid.cells;
   uint8_t* const patch = patch_scratch.get(size * size + 2 * kVoteBlock + 1) + kVoteBlock;
   float* const means = cell_scratch.get(2 * size_t(cells) * stride);
@@ -118,7 +118,7 @@ void describe_hog(const Image& image, const Grid& grid, const Point* centers, si
                            convert<F32>(across(down))};
         };
         find_votes(size, gradient, orientations, histograms, {slots, lengths});
-        histograms.vote(slots, [&](int x) { return lengths[x]; });
+        histograms.vote(slots, [&](ptrdiff_t x) { return lengths[x]; });
       }
       histograms.take_cells(grid.cells, cell, cell, means + j * grid.cells * stride, stride);
     }

@@ -162,7 +162,7 @@ void histogram_tile(const std::vector<Image>& channels, const HogCells& cells, R
   const int width = tile.width * cells.width, padded = round_up(width, kVoteBlock);
   const int bins = cells.orientations;
   RowWindow<T> window(channels, tile.x * cells.width, width, cells.square_root);
-  ColumnHistograms histograms(width, bins);
+  ColumnHistograms<float> histograms(width, bins);
   float* const floats = float_scratch.get(5 * padded + tile.width * bins + kLanes);
   int32_t* const slots = int_scratch.get(2 * padded);
   int32_t* const doubtful = slots + padded;
@@ -184,7 +184,7 @@ void histogram_tile(const std::vector<Image>& channels, const HogCells& cells, R
         slots[x] = x * histograms.stride() + (bin < bins ? bin : 0);
         if (bin >= bins) lengths[x] = 0;
       }
-      histograms.vote(slots, [=](int x) { return lengths[x]; });
+      histograms.vote(slots, [=](ptrdiff_t x) { return lengths[x]; });
     }
     histograms.take_cells(tile.width, cells.width, cells.height, means, bins);
     std::copy_n(means, tile.width * bins, out);

@@ -4,30 +4,45 @@
 // centre. To give scikit-image's result there too, samples are taken in double precision, with its
 // operations in its order, none of them fused. Outside the image, pixels are zero.
 
-// Samples a vector of pixels in each of kSampleRows rows, which share their weights across.
-constexpr int kSampleRows = 2;
+// A vector of pixels is sampled in several rows at once, because each row's lower pair of corners
+// is the next one's upper pair.
+constexpr int kSampleRows = 4;
 using Samples = F64[kSampleRows];
 
-inline void sample_neighbor(const Neighbor& neighbor, const double* pixels, int stride, F64 columns,
-                            int row, Samples& out) {
+// scikit-image adds the offset to the pixel's coordinate, so a weight's last bits depend on that.
+template <class V>
+inline V fraction(V coordinate, double offset, double whole) {
+  return (coordinate + offset) - (coordinate + whole);
+}
+
+// A neighbour's weights for the upper and the lower corners, in each of the rows.
+struct RowWeights {
+  double upper[kSampleRows], lower[kSampleRows];
+};
+
+inline void sample_neighbor(const Neighbor& neighbor, const RowWeights& weights,
+                            const double* pixels, ptrdiff_t stride, F64 columns, Samples& out) {
   const double* p = pixels + neighbor.corner;
   if (neighbor.on_pixel()) {
     for (int i = 0; i < kSampleRows; ++i) out[i] = load<F64>(p + i * stride);
     return;
   }
-  const auto mix = [=](F64 a, F64 b, F64 t) { return unfused((1 - t) * a) + unfused(t * b); };
-  const F64 across = (columns + neighbor.offset.x) - (columns + neighbor.whole.x);
-  for (int i = 0; i < kSampleRows; ++i, p += stride) {
-    const double y = row + i, down = (y + neighbor.offset.y) - (y + neighbor.whole.y);
-    const double* below = p + neighbor.down;
-    out[i] = mix(mix(load<F64>(p), load<F64>(p + neighbor.right), across),
-                 mix(load<F64>(below), load<F64>(below + neighbor.right), across), splat(down));
+  const F64 right = fraction(columns, neighbor.offset.x, neighbor.whole.x), left = 1 - right;
+  const auto across = [=, next = p + neighbor.right](int i) {
+    return unfused(left * load<F64>(p + i * stride)) +
+           unfused(right * load<F64>(next + i * stride));
+  };
+  for (int i = 0; i < kSampleRows; ++i) out[i] = across(i);
+  if (!neighbor.down) return;
+  for (int i = 0; i < kSampleRows; ++i) {
+    const F64 below = i + 1 < kSampleRows ? out[i + 1] : across(kSampleRows);
+    out[i] = unfused(weights.upper[i] * out[i]) + unfused(weights.lower[i] * below);
   }
 }
 
 // Each code takes the centre and the first sample, then the other samples, and gives a result.
 
-inline F64 bit_of(F64 sample, F64 centre) { return sample - centre >= 0 ? splat(1.0) : F64{}; }
+inline F64 bit_of(F64 sample, F64 centre) { return sample >= centre ? splat(1.0) : F64{}; }
 
 // Neighbour n is worth 2^n.
 struct BinaryCode {
@@ -82,19 +97,26 @@ struct VarianceCode {
 
 // The codes of kSampleRows rows of `width` pixels from (x, y), `stride` apart in both arrays.
 template <class Code>
-void encode_rows(const Neighbor* neighbors, int count, const double* pixels, int stride, int x,
-                 int y, int width, double* out) {
+void encode_rows(const Neighbor* neighbors, int count, const double* pixels, ptrdiff_t stride,
+                 int x, int y, int width, double* out) {
   static constexpr double kSteps[4] = {0, 1, 2, 3};
-  for (int at = 0; at < width; at += kLanesOf<double>) {
-    const F64 columns = load<F64>(kSteps) + static_cast<double>(x + at);
+  RowWeights weights[Circle::kMaxNeighbors];
+  for (int n = 0; n < count; ++n) {
+    for (int i = 0; i < kSampleRows; ++i) {
+      weights[n].lower[i] = fraction<double>(y + i, neighbors[n].offset.y, neighbors[n].whole.y);
+      weights[n].upper[i] = 1 - weights[n].lower[i];
+    }
+  }
+  F64 columns = load<F64>(kSteps) + static_cast<double>(x);
+  for (int at = 0; at < width; at += kLanesOf<double>, columns += double{kLanesOf<double>}) {
     Code codes[kSampleRows];
     Samples samples;
-    sample_neighbor(neighbors[0], pixels + at, stride, columns, y, samples);
+    sample_neighbor(neighbors[0], weights[0], pixels + at, stride, columns, samples);
     for (int i = 0; i < kSampleRows; ++i) {
       codes[i].start(load<F64>(pixels + at + i * stride), samples[i]);
     }
     for (int n = 1; n < count; ++n) {
-      sample_neighbor(neighbors[n], pixels + at, stride, columns, y, samples);
+      sample_neighbor(neighbors[n], weights[n], pixels + at, stride, columns, samples);
       for (int i = 0; i < kSampleRows; ++i) codes[i].add(samples[i], count - n);
     }
     for (int i = 0; i < kSampleRows; ++i) store(out + at + i * stride, codes[i].result(count));
@@ -103,13 +125,14 @@ void encode_rows(const Neighbor* neighbors, int count, const double* pixels, int
 
 // Replaces binary codes of up to 31 bits by their smallest rotations.
 inline void minimise_rotation(double* codes, int count, int bits) {
+  const auto mask = static_cast<int32_t>((uint32_t{1} << bits) - 1);
   for (int x = 0; x < count; x += kLanes) {
     int32_t lanes[kLanes];
     for (int i = 0; i < kLanes; ++i) lanes[i] = static_cast<int32_t>(codes[x + i]);
-    I32 code = load<I32>(lanes), least = code;
+    const U32 code = load<U32>(lanes);
+    I32 least = bit_cast<I32>(code);
     for (int i = 1; i < bits; ++i) {
-      code = (code >> 1) | ((code & 1) << (bits - 1));
-      least = vmin(least, code);
+      least = vmin(least, bit_cast<I32>(code >> i | code << (bits - i)) & mask);
     }
     store(lanes, least);
     for (int i = 0; i < kLanes; ++i) codes[x + i] = lanes[i];

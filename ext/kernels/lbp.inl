@@ -6,9 +6,9 @@
 
 // Where one neighbour lies in a padded picture.
 struct Neighbor {
-  int corner;           // from the pixel to the top left of the four around the neighbour
-  int right, down;      // from there to the others; 0 along an axis where it lies on a pixel
-  Point offset, whole;  // from the pixel to the neighbour, and to that corner
+  ptrdiff_t corner;       // from the pixel to the top left of the four around the neighbour
+  ptrdiff_t right, down;  // from there to the others; 0 along an axis where it lies on a pixel
+  Point offset, whole;    // from the pixel to the neighbour, and to that corner
 
   Neighbor() = default;
   Neighbor(Point to, int stride) : offset(to), whole{std::floor(to.x), std::floor(to.y)} {
@@ -41,11 +41,11 @@ struct PatternCounts {
   }
 };
 
-// Samples as weighted differences from the centre, which keep their sign where whole values would
-// round. A sum that is exactly zero, as with one pixel k above and its twin k below, can still come
-// out as -2e-6, and kTie covers that.
+// Samples as weighted differences from the centre. Whole values would be too coarse in float: at
+// radius 2, one pixel in 500 has a neighbour that is 1e-5 darker. A sum that is exactly zero, as
+// with one corner k above and its twin k below, can still come out as -1.9e-6; kTie covers that.
 struct WeightedNeighbor : Neighbor {
-  static constexpr float kTie = 3e-6f;
+  static constexpr float kTie = 2e-6f;
   float weights[4];
 
   WeightedNeighbor() = default;
@@ -64,7 +64,7 @@ struct WeightedNeighbor : Neighbor {
       return;
     }
     for (int i = 0; i < N; ++i, p += kLanes) {
-      const auto above = [&](int at) { return load<F32>(p + at) - centres[i]; };
+      const auto above = [&](ptrdiff_t at) { return load<F32>(p + at) - centres[i]; };
       const F32 sum = weights[0] * above(0) + weights[1] * above(right) + weights[2] * above(down) +
                       weights[3] * above(down + right);
       bits[i] = sum >= -kTie ? one : F32{};
@@ -83,7 +83,7 @@ void describe_lbp(const Image& image, const Grid& grid, const Point* centers, si
   const int reach = circle.reach(), side = size + 2 * reach, stride = round_up(side, kLanes);
   WeightedNeighbor neighbors[Circle::kMaxNeighbors];
   for (int n = 0; n < circle.neighbors; ++n) neighbors[n] = {circle.offset(n), stride};
-  ColumnHistograms histograms(size, bins);
+  ColumnHistograms<int32_t> histograms(size, bins);
   uint8_t* const grey = grey_scratch.get(side * stride);
   float* const pixels = pixel_scratch.get(side * stride + kBlock);
   float* const means = cell_scratch.get(grid.length() + kLanes);
@@ -112,7 +112,7 @@ void describe_lbp(const Image& image, const Grid& grid, const Point* centers, si
     for (int j = 0, y = 0; j < grid.cells; ++j) {
       for (; y < (j + 1) * cell; ++y) {
         for (int x = 0; x < size; x += kBlock) find_slots(pixels + (y + reach) * stride + reach, x);
-        histograms.vote(slots, [](int) { return 1.0f; });
+        histograms.vote(slots, [](ptrdiff_t) { return 1; });
       }
       histograms.take_cells(grid.cells, cell, cell, means + j * grid.cells * bins, bins);
     }

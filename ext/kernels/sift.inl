@@ -25,13 +25,13 @@ constexpr float kBlur[kBlurReach + 1] = {0.2624883f,    0.21140089f,   0.1104326
                                          0.0082235586f, 0.0011722806f, 0.00010839197f};
 
 inline F32 blur_taps(const F32* centre) {
-  F32 sum = kBlur[kBlurReach] * (centre[-kBlurReach] + centre[kBlurReach]);
-  for (int i = kBlurReach - 1; i > 0; --i) sum += kBlur[i] * (centre[-i] + centre[i]);
-  return sum + kBlur[0] * centre[0];
+  F32 sums[2] = {kBlur[0] * centre[0], kBlur[1] * (centre[-1] + centre[1])};
+  for (int i = 2; i <= kBlurReach; ++i) sums[i % 2] += kBlur[i] * (centre[-i] + centre[i]);
+  return sums[0] + sums[1];
 }
 
 // Blurs in place. The result has `rows` rows and is moved up and left by kBlurReach.
-inline void blur(float* pixels, int rows, int stride) {
+inline void blur(float* pixels, int rows, ptrdiff_t stride) {
   constexpr int kTaps = 2 * kBlurReach + 1;
   for (int y = 0; y < rows; y += kBlurRows) {
     for (float* p = pixels + y * stride; p < pixels + (y + 1) * stride; p += kLanes) {
@@ -40,10 +40,14 @@ inline void blur(float* pixels, int rows, int stride) {
       for (int i = 0; i < kBlurRows; ++i) store(p + i * stride, blur_taps(column + kBlurReach + i));
     }
   }
+  // Across, the rows run on as one. A vector's last taps are the next one's first.
+  constexpr int kKept = kTaps - kLanes;
+  F32 row[kTaps];
+  for (int i = 0; i < kKept; ++i) row[i] = load<F32>(pixels + i);
   for (float* p = pixels; p < pixels + rows * stride; p += kLanes) {
-    F32 row[kTaps];
-    for (int i = 0; i < kTaps; ++i) row[i] = load<F32>(p + i);
+    for (int i = kKept; i < kTaps; ++i) row[i] = load<F32>(p + i);
     store(p, blur_taps(row + kBlurReach));
+    for (int i = 0; i < kKept; ++i) row[i] = row[i + kLanes];
   }
 }
 
@@ -123,7 +127,7 @@ struct Weights {
   void pool(const float* items, int count, int keypoint, int b, F32 (&sums)[N]) const {
     for (F32& sum : sums) sum = F32{};
     const int end = std::min(keypoint + last[b] + 1, count);
-    for (int i = std::max(keypoint + first[b], 0); i < end; ++i) {
+    for (ptrdiff_t i = std::max(keypoint + first[b], 0); i < end; ++i) {
       const float weight = at[b][i - keypoint];
       for (int n = 0; n < N; ++n) sums[n] += weight * load<F32>(items + (i * N + n) * kLanes);
     }
@@ -166,10 +170,12 @@ inline void pool_columns(const Image& image, const Weights& weights, int cells, 
   const size_t row_length = size_t(round_up(across.count, kLanes)) * kColumnLength;
   for (int x = 0; x < width; x += kLanes) {
     const float* p = pixels + stride + x + 1;
-    for (int y = 0; y < down.count; ++y, p += stride) {
-      share_gradient(load<F32>(p + 1) - load<F32>(p - 1),
-                     load<F32>(p - stride) - load<F32>(p + stride),
+    F32 above = load<F32>(p - stride), here = load<F32>(p);
+    for (ptrdiff_t y = 0, rows = down.count; y < rows; ++y, p += stride) {
+      const F32 below = load<F32>(p + stride);
+      share_gradient(load<F32>(p + 1) - load<F32>(p - 1), above - below,
                      shares + y * kOrientations * kLanes);
+      above = here, here = below;
     }
     for (int j = 0; j < cells; ++j) {
       for (int b = 0; b < kBins; ++b) {
@@ -237,9 +243,11 @@ void describe_sift(const Image& image, const Grid& grid, const Point* centers, s
       const int width = std::min(across.count - left, int{sift::kTileWidth});
       sift::pool_columns(image, weights, cells, across, down, left, width, columns);
     }
-    for (int i = 0; i < cells * cells; ++i) {
-      sift::pool_across(weights, columns + i / cells * row_length, across.count,
-                        across.keypoint(i % cells), out + i * Grid::kSiftLength);
+    for (int j = 0; j < cells; ++j) {
+      for (int i = 0; i < cells; ++i) {
+        sift::pool_across(weights, columns + j * row_length, across.count, across.keypoint(i),
+                          out + (j * cells + i) * Grid::kSiftLength);
+      }
     }
     for (int i = 0; i < cells * cells; ++i) sift::normalise(out + i * Grid::kSiftLength);
   }

@@ -25,28 +25,33 @@ def gaussian_confidence(
     result is float32 if both sets of points are, and otherwise float64.
     """
     threads = whole_number(threads, "threads", 1, 1024)
+    points: tuple[Any, Any] = predicted, truth
+    single = _is_float32(predicted) and _is_float32(truth)
+    if not single:
+        points = as_points(predicted, "predicted"), as_points(truth, "truth")
     sigmas = np.asarray(sigma)
     if sigmas.dtype.kind not in "fiu":
         raise InputError(f"sigma must be a number or an array of numbers, not {sigmas.dtype}")
-    points: list[Any] = [predicted, truth]
-    single = all(type(p) is np.ndarray and p.dtype == "f" and p.shape[-1:] == (2,) for p in points)
-    if not single:
-        points = [as_points(predicted, "predicted"), as_points(truth, "truth")]
+    sigmas = sigmas.astype(np.float32 if single else np.float64, copy=False)
     if sigmas.ndim or points[0].shape != points[1].shape:
-        points, sigmas = _broadcast(points, sigmas)
+        points, sigmas = _broadcast(*points, sigmas)
     kernel = _core.gaussian_confidence32 if single else _core.gaussian_confidence64
-    return kernel(points[0], points[1], sigmas.astype(points[0].dtype, copy=False), threads)[()]
+    return kernel(*points, sigmas, threads)[()]
+
+
+def _is_float32(points: ArrayLike) -> bool:
+    return type(points) is np.ndarray and points.dtype.char == "f" and points.shape[-1:] == (2,)
 
 
 def _broadcast(
-    points: list[NDArray[Any]], sigmas: NDArray[Any]
-) -> tuple[list[NDArray[Any]], NDArray[Any]]:
+    predicted: NDArray[Any], truth: NDArray[Any], sigmas: NDArray[Any]
+) -> tuple[tuple[NDArray[Any], NDArray[Any]], NDArray[Any]]:
     try:
-        shape = np.broadcast_shapes(*(p.shape[:-1] for p in points), sigmas.shape)
+        shape = np.broadcast_shapes(predicted.shape[:-1], truth.shape[:-1], sigmas.shape)
     except ValueError:
         raise InputError(
-            f"predicted {points[0].shape}, truth {points[1].shape} and sigma {sigmas.shape} do not "
+            f"predicted {predicted.shape}, truth {truth.shape} and sigma {sigmas.shape} do not "
             "broadcast; for one sigma a face and points (n, k, 2), give it the shape (n, 1)"
         ) from None
-    points = [np.broadcast_to(p, (*shape, 2)) for p in points]
+    points = np.broadcast_to(predicted, (*shape, 2)), np.broadcast_to(truth, (*shape, 2))
     return points, sigmas if sigmas.size == 1 else np.broadcast_to(sigmas, shape)

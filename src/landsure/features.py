@@ -9,7 +9,7 @@ Every image is seen as 8-bit grey, as `landsure.images.to_grey` gives it.
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -50,8 +50,8 @@ def grid_hog(
     `skimage.feature.hog(patch, orientations, (size // cells,) * 2, (1, 1))` within 1e-4. Outside
     the image, edge pixels repeat.
     """
-    grid = _grid(_HOG, size, cells, orientations, 1, 1)
-    return _describe(image, centers, grid, threads, channel_order)
+    parameters = _HOG, size, cells, orientations, 1, 1
+    return _describe(image, centers, parameters, threads, channel_order)
 
 
 def grid_lbp(
@@ -71,8 +71,8 @@ def grid_lbp(
     of `skimage.feature.local_binary_pattern(image, neighbors, radius, "uniform")`, except that edge
     pixels repeat outside the image, and a neighbour equal to the centre always counts as 1.
     """
-    grid = _grid(_LBP, size, cells, 1, radius, neighbors)
-    return _describe(image, centers, grid, threads, channel_order)
+    parameters = _LBP, size, cells, 1, radius, neighbors
+    return _describe(image, centers, parameters, threads, channel_order)
 
 
 def grid_sift(
@@ -91,11 +91,11 @@ def grid_sift(
     reads 3.75 cells each way, so well beyond the patch. Flat regions, and all outside the image,
     give zeros.
     """
-    return _describe(image, centers, _grid(_SIFT, size, cells, 1, 1, 1), threads, channel_order)
+    return _describe(image, centers, (_SIFT, size, cells, 1, 1, 1), threads, channel_order)
 
 
 @lru_cache(maxsize=256, typed=True)
-def _cached_grid(
+def _grid(
     kind: int, size: int, cells: int, orientations: int, radius: float, neighbors: int
 ) -> _core.Grid:
     return _core.Grid(
@@ -108,24 +108,20 @@ def _cached_grid(
     )
 
 
-def _grid(kind: int, *parameters: Any) -> _core.Grid:
+def _describe(
+    image: Any, centers: ArrayLike, parameters: tuple[Any, ...], threads: int, order: str
+) -> NDArray[np.float32]:
     try:
-        return _cached_grid(kind, *parameters)
+        grid = _grid(*parameters)
     except TypeError:
         raise InputError(
             "size, cells, orientations, radius and neighbors must each be one number"
         ) from None
-
-
-def _describe(
-    image: ImageLike | Images, centers: ArrayLike, grid: _core.Grid, threads: int, order: str
-) -> NDArray[np.float32]:
     points, bgr = as_points(centers, "centers"), is_bgr(order)
     threads = whole_number(threads, "threads", 1, 1024)
-    if points.ndim == 2 and not isinstance(image, list | tuple):
-        return _core.describe(as_array(cast("ImageLike", image), order), bgr, grid, points, threads)
-    images = cast("Images", image)
-    if points.ndim != 3 or batch_length(images) != len(points):
+    if points.ndim == 2 and not isinstance(image, (list, tuple)):
+        return _core.describe(as_array(image, order), bgr, grid, points, threads)
+    if points.ndim != 3 or batch_length(image) != len(points):
         raise InputError(
             "centers must have shape (n, 2) for one image, or (n, k, 2) for a sequence of n "
             f"images, not {points.shape}"
@@ -135,5 +131,5 @@ def _describe(
     def work(arrays: list[NDArray[Any]], rows: slice, threads: int) -> None:
         _core.describe_batch(arrays, bgr, grid, points[rows], out[rows], threads)
 
-    run_batch(images, work, threads, order)
+    run_batch(image, work, threads, order)
     return out
