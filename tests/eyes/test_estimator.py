@@ -95,6 +95,16 @@ def test_conversion_keeps_the_midpoint_of_any_box_and_gives_the_targets_shape():
     np.testing.assert_allclose(height / width, target.aspect_)
 
 
+@pytest.mark.parametrize("target", ["dlib_hog", "yunet"])
+def test_known_eyes_move_the_converted_box_without_resizing_it(target):
+    boxes = random_boxes(20, aspects=[EyeEstimator.preset("yunet").aspect_] * 2)
+    eyes = EyeEstimator.preset("yunet").predict(boxes) + np.array([[9, -2], [1, -4]])
+    moved = convert_boxes(boxes, "yunet", target, eyes=eyes) - convert_boxes(boxes, "yunet", target)
+    np.testing.assert_allclose(moved, [[5, -3, 5, -3]] * 20)
+    with pytest.raises(InputError, match="1 pairs of eyes for 20 boxes"):
+        convert_boxes(boxes, "yunet", target, eyes=eyes[:1])
+
+
 def test_conversion_to_the_same_detector_is_a_copy():
     boxes = random_boxes(5)
     same = convert_boxes(boxes, "yunet", EyeEstimator.preset("yunet"))

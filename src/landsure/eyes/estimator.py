@@ -23,6 +23,7 @@ from landsure.eyes.presets import PRESETS
 from landsure.eyes.shapes import (
     Floats,
     as_boxes,
+    as_eyes,
     box_sides,
     eye_distance,
     points_in_boxes,
@@ -151,7 +152,11 @@ class _Polynomial:
 
 
 def convert_boxes(
-    boxes: ArrayLike, source: EyeEstimator | str, target: EyeEstimator | str
+    boxes: ArrayLike,
+    source: EyeEstimator | str,
+    target: EyeEstimator | str,
+    *,
+    eyes: ArrayLike | None = None,
 ) -> Floats:
     """Return the (n, 4) boxes that the `target` detector would draw for `source`'s boxes.
 
@@ -162,16 +167,24 @@ def convert_boxes(
         boxes: (n, 4) rows of x0, y0, x1, y1.
         source: The estimator, or the preset's name, of the detector that drew them.
         target: The same for the detector to imitate.
+        eyes: (n, 2, 2) eyes from the detector itself, `ASEF` or `LocatedEyes`. The new boxes are
+            placed on their midpoint instead, so that they follow a turned head.
     """
     boxes, old, new = as_boxes(boxes), _fitted(source), _fitted(target)
-    if (old.a_, old.b_, old.aspect_) == (new.a_, new.b_, new.aspect_):
+    if eyes is None and (old.a_, old.b_, old.aspect_) == (new.a_, new.b_, new.aspect_):
         return boxes.copy()
     x0, y0, x1, y1 = np.eye(4)  # every step is linear, so these build the matrix
     width = (x1 - x0 + (y1 - y0) / old.aspect_) / 2 * old.b_ / new.b_
     height = width * new.aspect_
-    left = (x0 + x1 - width) / 2
-    top = y0 + old.a_ * (y1 - y0) - new.a_ * height
+    level = y0 + old.a_ * (y1 - y0)
+    left, top = (x0 + x1 - width) / 2, level - new.a_ * height
     converted: Floats = boxes @ np.column_stack([left, top, left + width, top + height])
+    if eyes is not None:
+        eyes = as_eyes(eyes)
+        if len(eyes) != len(boxes):
+            raise InputError(f"got {len(eyes)} pairs of eyes for {len(boxes)} boxes")
+        guess = boxes @ np.column_stack([(x0 + x1) / 2, level])
+        converted += np.tile((eyes[:, 0] + eyes[:, 1]) / 2 - guess, 2)
     return converted
 
 

@@ -26,7 +26,7 @@ _MEAN_FACE_IN_EYE_DISTANCES = MEAN_FACE / eye_distance(MEAN_FACE[None, :2])
 
 @dataclass(frozen=True)
 class LocatedEyes:
-    """The most accurate estimator here. It needs no fitting, and is safe to share between threads.
+    """The estimator that fails least. It needs no fitting, and is safe to share between threads.
 
     The locator settles on the face, and from there on the face's mirror image. The two looks err
     differently, so their mean is better than either.
