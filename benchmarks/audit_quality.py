@@ -57,7 +57,7 @@ def main() -> None:
     faces = datasets.load(DATA / "wild")
     truth = np.array([face.key_points for face in faces])
     failures, found, fixes = Counter(), Counter(), Counter()
-    shares, clean_changed = [], []
+    shares, clean_changed, left_by_fixes = [], [], []
     for seed in range(args.trials):
         rng = np.random.default_rng(seed)
         chosen = rng.choice(len(faces), round(0.05 * len(faces)), replace=False)
@@ -79,6 +79,7 @@ def main() -> None:
         found.update(kinds[index] for index in failed if index in worst)
         fixes.update(kinds[index] for index in failed if left[index] <= DEFAULT_TOLERANCE)
         shares.append(len(worst.intersection(failed)) / len(failed))
+        left_by_fixes.extend(left[face_error(fixed, given) > 1e-4])
         clean_changed.append(np.mean(np.delete(left, chosen) > 1e-4))
 
     print("| Fault | Over the tolerance | In the worst 10% | Within it after `--fix` |")
@@ -89,7 +90,9 @@ def main() -> None:
         )
         print(f"| {kind} | {total} | {hits / total:.1%} | {mended / total:.1%} |")
     print(f"\n{len(faces)} faces; target {TARGET:.0%}; the worst trial had {min(shares):.1%}")
-    print(f"--fix changed {np.mean(clean_changed):.1%} of the unspoiled faces")
+    print(f"--fix changed {np.mean(clean_changed):.2%} of the unspoiled faces")
+    wrong = np.count_nonzero(np.array(left_by_fixes) > DEFAULT_TOLERANCE)
+    print(f"{wrong} of its {len(left_by_fixes)} changes were still over the tolerance")
 
 
 if __name__ == "__main__":

@@ -46,3 +46,10 @@ def test_fix_keeps_the_layout_and_other_columns(tmp_path, photo, astronaut_point
     (fixed,) = datasets.load(audit.run(tmp_path / "a.csv", tmp_path / "out", fix=True).fixed_labels)
     assert (fixed.layout, fixed.attributes) == ("five_point", {"name": "Eileen", "fix": "kept"})
     assert_array_equal(fixed.points, five)
+
+
+def test_threshold_zero_refines_faces_that_would_pass(make_dataset, astronaut_points, tmp_path):
+    given = astronaut_points + np.array([5, 2])
+    summary = audit.run(make_dataset([("a.jpg", given)]), tmp_path / "out", fix=True, threshold=0)
+    (fixed,) = datasets.load(summary.fixed_labels)
+    assert face_error(fixed.points, astronaut_points) < 0.7 * face_error(given, astronaut_points)
