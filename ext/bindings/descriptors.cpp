@@ -67,9 +67,10 @@ Array<T> gaussian_confidence(const Array<T>& predicted, const Array<T>& truth,
   const bool one_sigma = sigma.size() == 1;
   require(one_sigma || size_t(sigma.size()) == count, "each point needs one sigma");
   const T *p = predicted.data(), *t = truth.data(), *s = sigma.data();
-  bool valid = true;
+  int valid = 1;
   for (py::ssize_t i = 0, sigmas = sigma.size(); i < sigmas; ++i) {
-    valid &= (s[i] >= std::numeric_limits<T>::min()) & (s[i] <= std::numeric_limits<T>::max());
+    valid &= s[i] >= std::numeric_limits<T>::min();
+    valid &= s[i] <= std::numeric_limits<T>::max();
   }
   require(valid, "sigma must be finite and above 0, in the points' own unit");
 
