@@ -18,11 +18,22 @@ def test_it_finds_the_eyes_in_either_channel_order(astronaut, astronaut_points, 
     np.testing.assert_allclose(bgr, eyes)
 
 
-def test_the_mirror_cancels_a_sideways_bias():
-    biased = SimpleNamespace(settle=lambda image, points, channel_order: points + np.array([4, 0]))
-    start = EyeEstimator.from_coefficients(0.4, 0.4)
-    eyes = LocatedEyes(start, biased).predict([np.zeros((200, 300), np.uint8)], [[0, 0, 100, 100]])
-    np.testing.assert_allclose(eyes, [[[32, 40], [72, 40]]], atol=0.1)
+@pytest.mark.parametrize("side", [100, 1000])
+def test_the_mirror_cancels_a_sideways_bias(side):
+    def settle(image, points):
+        return points + (points[1] - points[0]) / 10
+
+    start, box = EyeEstimator.from_coefficients(0.4, 0.4), [[0, 0, side, side]]
+    model = LocatedEyes(start, SimpleNamespace(settle=settle))
+    eyes = model.predict([np.zeros((side, side), np.uint8)], box)
+    np.testing.assert_allclose(eyes / side, [[[0.32, 0.4], [0.72, 0.4]]], atol=1e-3)
+
+
+def test_a_large_face_gives_the_same_eyes(astronaut):
+    large = astronaut[:256, 100:356].repeat(5, axis=0).repeat(5, axis=1)
+    box = (np.array([BOX]) - (100, 0, 100, 0)) * 5 + 2
+    eyes = (LocatedEyes().predict([large], box) - 2) / 5 + (100, 0)
+    assert eye_error(eyes, LocatedEyes().predict([astronaut], [BOX])) < 0.03
 
 
 def test_coefficients_lead_it_to_the_face_in_a_loose_box(data, boxes_for):

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from landsure.align import warp
 from landsure.detectors import Locator
+from landsure.detectors.locator import place_mean_face
 from landsure.eyes.estimator import EyeEstimator
 from landsure.eyes.shapes import (
     Floats,
@@ -17,10 +19,12 @@ from landsure.eyes.shapes import (
     require_box_in_image,
     require_image_each,
 )
-from landsure.geometry import MEAN_FACE
+from landsure.geometry import MEAN_FACE, face_size
 from landsure.images import Images, run_batch
 
 _MIRRORED = [1, 0, 2, 5, 4, 3, 6]  # the key point that each one becomes in a mirror
+_CHIP_FACE = 160  # px; larger faces are shrunk to this
+_CHIP_REACH = 1.1  # face sizes from the chip's centre to its edge
 _MEAN_FACE_IN_EYE_DISTANCES = MEAN_FACE / eye_distance(MEAN_FACE[None, :2])
 
 
@@ -49,20 +53,31 @@ class LocatedEyes:
         def work(arrays: list[NDArray[Any]], rows: slice, _: int) -> None:
             for pixels, box, pair in zip(arrays, boxes[rows], eyes[rows], strict=True):
                 require_box_in_image(box, pixels.shape)
-                pair[:] = self._locate(pixels, box, channel_order)[:2]
+                pair[:] = self._locate(pixels, self._first_guess(box), channel_order)[:2]
 
         run_batch(images, work, 2, channel_order)
         return eyes
 
-    def _locate(self, pixels: NDArray[Any], box: Floats, channel_order: str) -> Floats:
-        def mirror(points: Floats) -> Floats:
-            return np.column_stack([pixels.shape[1] - 1 - points[:, 0], points[:, 1]])[_MIRRORED]
-
+    def _first_guess(self, box: Floats) -> Floats:
         if self.start is None:
-            first = self.locator(pixels, box, channel_order=channel_order)
-        else:
-            eyes = self.start.predict(box[None])
-            face = _MEAN_FACE_IN_EYE_DISTANCES * eye_distance(eyes) + eyes.mean(axis=1)
-            first = self.locator.settle(pixels, face, channel_order=channel_order)
-        second = self.locator.settle(pixels[:, ::-1], mirror(first), channel_order=channel_order)
-        return (first + mirror(second)) / 2
+            return place_mean_face(box)
+        eyes = self.start.predict(box[None])
+        face: Floats = _MEAN_FACE_IN_EYE_DISTANCES * eye_distance(eyes) + eyes.mean(axis=1)
+        return face
+
+    def _locate(self, pixels: NDArray[Any], guess: Floats, channel_order: str) -> Floats:
+        """Return the key points. The image is read once, into a chip that both looks use."""
+        size = float(face_size(guess))
+        scale = _CHIP_FACE / max(size, _CHIP_FACE)
+        half = round(_CHIP_REACH * size * scale) + 1
+        shift = half - np.round(guess.mean(axis=0)) * scale  # whole pixels, so no blur at scale 1
+        transform = np.column_stack([scale * np.eye(2), shift])
+        chip = warp(pixels, transform, (2 * half, 2 * half), channel_order=channel_order)
+
+        def mirror(points: Floats) -> Floats:
+            return np.column_stack([2 * half - 1 - points[:, 0], points[:, 1]])[_MIRRORED]
+
+        first = self.locator.settle(chip, guess * scale + shift)
+        second = mirror(self.locator.settle(chip[:, ::-1].copy(), mirror(first)))
+        points: Floats = ((first + second) / 2 - shift) / scale
+        return points
