@@ -20,7 +20,7 @@ setup(
             "landsure._core",
             sorted(glob("ext/**/*.cpp", recursive=True)),
             depends=sorted(glob("ext/**/*.[hi][pn][pl]", recursive=True)),
-            include_dirs=["ext"],
+            include_dirs=["ext", "src/landsure/include"],
             cxx_std=17,
             extra_compile_args=flags,
             extra_link_args=[flag for flag in flags if flag == "-pthread"],

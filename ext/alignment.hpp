@@ -5,13 +5,16 @@
 
 namespace landsure {
 
+enum class Scale { kEqualSpread, kLeastSquares };
+
 // The map that takes `points` near `targets`, both (count, 2). A pair with NaN in it is left out.
 //
-// The rotation is the least-squares one. The scale makes both sets equally spread, since the
-// least-squares scale would shrink a face for having an unusual shape. Two pairs are met exactly.
+// The rotation is the least-squares one. By default the scale makes both sets equally spread, since
+// the least-squares scale shrinks a face for having an unusual shape. Two pairs are met exactly.
 // The result is not finite if the points coincide.
 template <class T>
-Affine fit_similarity(const T* points, const T* targets, size_t count) {
+Affine fit_similarity(const T* points, const T* targets, size_t count,
+                      Scale scale = Scale::kEqualSpread) {
   const auto each_pair = [&](auto use) {
     for (size_t i = 0; i < 2 * count; i += 2) {
       const Point p{points[i], points[i + 1]}, t{targets[i], targets[i + 1]};
@@ -36,7 +39,9 @@ Affine fit_similarity(const T* points, const T* targets, size_t count) {
     from_spread += px * px + py * py;
     to_spread += tx * tx + ty * ty;
   });
-  const double factor = std::sqrt(to_spread / from_spread / (dot * dot + cross * cross));
+  const double factor = scale == Scale::kLeastSquares
+                            ? 1 / from_spread
+                            : std::sqrt(to_spread / from_spread / (dot * dot + cross * cross));
   const double a = dot * factor, b = cross * factor;
   return {a, -b, to.x - a * from.x + b * from.y, b, a, to.y - b * from.x - a * from.y};
 }

@@ -23,6 +23,13 @@
 #include <immintrin.h>
 #endif
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>  // its macros do nothing in an ordinary build
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
+
 namespace landsure {
 
 // The caller's mistake. Python sees it as landsure.InputError.
@@ -55,7 +62,11 @@ class Scratch {
     const size_t padded = count + kLine / sizeof(T);
     if (storage_.size() < padded) storage_.assign(padded, T{});
     const auto address = reinterpret_cast<uintptr_t>(storage_.data());
-    return storage_.data() + (round_up<uintptr_t>(address, kLine) - address) / sizeof(T);
+    T* const start = storage_.data() + (round_up<uintptr_t>(address, kLine) - address) / sizeof(T);
+    // Otherwise AddressSanitizer would miss any overrun that an earlier, larger call made room for.
+    ASAN_POISON_MEMORY_REGION(storage_.data(), storage_.size() * sizeof(T));
+    ASAN_UNPOISON_MEMORY_REGION(start, count * sizeof(T));
+    return start;
   }
 
  private:

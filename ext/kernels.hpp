@@ -47,6 +47,10 @@ struct Kernels {
   std::tuple<BlockKernel<float>, BlockKernel<double>> normalise_blocks;
   void (*local_binary_pattern)(const Image& image, const Circle& circle, LbpMethod method,
                                int first, int rows, double* out);
+
+  // As warp, but to three interleaved channels, and black outside the image.
+  void (*warp_colour)(const Image& image, const Affine& to_image, int height, int width,
+                      uint8_t* out);
 };
 
 // The table in use: the best that this processor runs, unless select_kernels chose another.

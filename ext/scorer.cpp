@@ -9,6 +9,8 @@ bool is_given(const KeyPoints& p, int k) { return !std::isnan(p[2 * k] + p[2 * k
 
 double confidence_of(double error) { return std::exp(-error * error / (2 * kSigma * kSigma)); }
 
+}  // namespace
+
 Verdict blank(Refusal refusal) {
   Verdict verdict;
   verdict.refusal = static_cast<int>(refusal);
@@ -17,8 +19,6 @@ Verdict blank(Refusal refusal) {
   std::fill_n(verdict.refined, kCoordinates, NAN);
   return verdict;
 }
-
-}  // namespace
 
 const char* reason_of(Refusal refusal) {
   switch (refusal) {

@@ -32,6 +32,9 @@ struct Verdict {
   double point_confidence[kKeyPoints], point_error[kKeyPoints], refined[kCoordinates];
 };
 
+// The verdict on a face that was not scored.
+Verdict blank(Refusal refusal);
+
 // At one tolerance, P(failure) = sigmoid(slope * (log(error) - log_midpoint)).
 struct Rule {
   double slope, log_midpoint;

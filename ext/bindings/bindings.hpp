@@ -7,6 +7,7 @@
 
 #include <chrono>
 
+#include "gil.hpp"
 #include "kernels.hpp"
 #include "parallel.hpp"
 
@@ -14,9 +15,13 @@ namespace landsure {
 
 namespace py = pybind11;
 
-// A contiguous array of exactly this type, for small inputs such as points. Never for images.
+// A contiguous, aligned array of exactly this type, for inputs such as points. Never for images.
+constexpr int kNumpyAligned = 0x100;
 template <class T>
-using Array = py::array_t<T, py::array::c_style>;
+using Array = py::array_t<T, py::array::c_style | kNumpyAligned>;
+
+// Sets landsure.InputError as Python's current exception.
+void set_input_error(const InputError& error);
 
 // A view of the array's own pixels. The one place that checks an image's shape and dtype.
 Image view_of(const py::array& array, bool bgr);
@@ -34,15 +39,20 @@ inline void require_shape(const py::array& array, std::initializer_list<size_t> 
 template <class Work>
 void run_released(size_t count, int threads, const Work& work) {
   require(threads >= 1, "threads must be at least 1");
-  const py::gil_scoped_release release;
-  if (count == 1) return work(0);
+  struct Interrupted {};
   using Clock = std::chrono::steady_clock;
-  parallel_for(count, threads, work, [checked = Clock::now()]() mutable {
-    if (Clock::now() - checked < std::chrono::milliseconds(100)) return;
-    const py::gil_scoped_acquire acquire;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    checked = Clock::now();
-  });
+  try {
+    WithoutGil released;
+    if (count == 1) return work(0);
+    parallel_for(count, threads, work, [&released, checked = Clock::now()]() mutable {
+      if (Clock::now() - checked < std::chrono::milliseconds(100)) return;
+      if (released.interrupted()) throw Interrupted{};
+      checked = Clock::now();
+    });
+  } catch (...) {
+    if (PyErr_Occurred()) throw py::error_already_set();  // Ctrl-C goes before a worker's error
+    throw;
+  }
 }
 
 // A loop's item should take about this long: far longer than handing it out, yet soon over.
@@ -53,6 +63,7 @@ inline int threads_for(double nanoseconds, int threads) {
   return static_cast<int>(std::min<double>(threads, 1 + nanoseconds / 200e3));
 }
 
+void bind_capi(py::module_& module);
 void bind_compat(py::module_& module);
 void bind_descriptors(py::module_& module);
 void bind_images(py::module_& module);

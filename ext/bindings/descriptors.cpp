@@ -1,15 +1,9 @@
 // The grid descriptors and the Gaussian confidence.
+#include "arguments.hpp"
 #include "bindings.hpp"
 
 namespace landsure {
 namespace {
-
-Grid make_grid(int kind, int size, int cells, int orientations, double radius, int neighbors) {
-  require(kind >= Grid::kHog && kind <= Grid::kSift, "there is no such descriptor");
-  const Grid grid{Grid::Kind(kind), size, cells, orientations, radius, neighbors};
-  grid.validate();
-  return grid;
-}
 
 // Roughly, the nanoseconds that one centre takes.
 double cost_of(const Grid& grid) {
@@ -21,11 +15,7 @@ double cost_of(const Grid& grid) {
 // Describes `count` centres in each image.
 void describe_all(const Image* images, size_t image_count, const Grid& grid,
                   const Array<double>& centers, size_t count, float* out, int threads) {
-  const double* coordinates = centers.data();
-  require(std::all_of(coordinates, coordinates + centers.size(),
-                      [](double value) { return std::isfinite(value); }),
-          "centers must be finite: leave out the points that are missing");
-  const auto* points = reinterpret_cast<const Point*>(coordinates);
+  const Point* points = finite_centers(centers.data(), image_count * count);
   const double cost = cost_of(grid);
   const size_t run = static_cast<size_t>(kItemNanoseconds / cost) + 1;
   const size_t runs = (count + run - 1) / run;
@@ -67,12 +57,7 @@ Array<T> gaussian_confidence(const Array<T>& predicted, const Array<T>& truth,
   const bool one_sigma = sigma.size() == 1;
   require(one_sigma || size_t(sigma.size()) == count, "each point needs one sigma");
   const T *p = predicted.data(), *t = truth.data(), *s = sigma.data();
-  int valid = 1;
-  for (py::ssize_t i = 0, sigmas = sigma.size(); i < sigmas; ++i) {
-    valid &= s[i] >= std::numeric_limits<T>::min();
-    valid &= s[i] <= std::numeric_limits<T>::max();
-  }
-  require(valid, "sigma must be finite and above 0, in the points' own unit");
+  validate_sigmas(s, sigma.size());
 
   const auto kernel = std::get<ConfidenceKernel<T>>(kernels().gaussian_confidence);
   T* out = confidence.mutable_data();

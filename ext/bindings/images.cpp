@@ -1,5 +1,5 @@
 // Arrays as images, and the kernels that turn an image into another.
-#include "alignment.hpp"
+#include "arguments.hpp"
 #include "bindings.hpp"
 
 namespace landsure {
@@ -20,43 +20,41 @@ Array<uint8_t> to_grey(const py::array& array, bool bgr) {
   const Image image = view_of(array, bgr);
   Array<uint8_t> grey({image.height, image.width});
   uint8_t* out = grey.mutable_data();
-  const py::gil_scoped_release release;
+  const WithoutGil released;
   kernels().read_grey(image, {0, 0, image.width, image.height}, out, image.width);
   return grey;
 }
 
-Affine to_image(const double* m) {
-  const Affine inverse = Affine{m[0], m[1], m[2], m[3], m[4], m[5]}.inverse();
-  require(inverse.finite(), "the transform must be finite and invertible");
-  return inverse;
-}
-
+// The chips are (n, height, width) for grey, or (n, height, width, 3) for colour.
 void warp_into(const std::vector<py::array>& arrays, bool bgr, const Array<double>& transforms,
                Array<uint8_t>& chips, int threads) {
   const std::vector<Image> images = views_of(arrays, bgr);
   require_shape(transforms, {images.size(), 2, 3}, "each image needs one 2 x 3 transform");
-  require(chips.ndim() == 3 && size_t(chips.shape(0)) == images.size() &&
+  const bool colour = chips.ndim() == 4 && chips.shape(3) == 3;
+  require((chips.ndim() == 3 || colour) && size_t(chips.shape(0)) == images.size() &&
               std::max(chips.shape(1), chips.shape(2)) <= kMaxImageSide,
           "each image needs one chip");
   const auto height = static_cast<int>(chips.shape(1)), width = static_cast<int>(chips.shape(2));
   const double* matrices = transforms.data();
   uint8_t* out = chips.mutable_data();
+  const auto warp = colour ? kernels().warp_colour : kernels().warp;
+  const size_t bytes = size_t(height) * width * (colour ? 3 : 1);
   run_released(images.size(), threads, [&](size_t i) {
-    kernels().warp(images[i], to_image(matrices + 6 * i), height, width, out + i * height * width);
+    warp(images[i], to_image(matrices + 6 * i), height, width, out + i * bytes);
   });
 }
 
 // (n, k, 2) points and their (k, 2) targets to (n, 2, 3) transforms.
-Array<double> fit_similarities(const Array<double>& points, const Array<double>& targets) {
+Array<double> fit_similarities(const Array<double>& points, const Array<double>& targets,
+                               bool least_squares) {
   require(points.ndim() == 3 && points.shape(2) == 2, "points must have shape (n, k, 2)");
   const size_t faces = points.shape(0), count = points.shape(1);
   require_shape(targets, {count, 2}, "each point needs one target");
   Array<double> transforms({faces, size_t{2}, size_t{3}});
   for (size_t i = 0; i < faces; ++i) {
-    const Affine fit = fit_similarity(points.data() + 2 * count * i, targets.data(), count);
-    require(fit.finite() && fit.inverse().finite(),
-            "the points to align on must be finite and apart: check the eyes' coordinates");
-    std::memcpy(transforms.mutable_data() + 6 * i, &fit, sizeof fit);
+    fit_transform(points.data() + 2 * count * i, targets.data(), count,
+                  least_squares ? Scale::kLeastSquares : Scale::kEqualSpread,
+                  transforms.mutable_data() + 6 * i);
   }
   return transforms;
 }
@@ -97,7 +95,8 @@ void bind_images(py::module_& module) {
   module.def("to_grey", &to_grey);
   module.def("warp", &warp_into, py::arg("images"), py::arg("bgr"), py::arg("transforms"),
              py::arg("chips").noconvert(), py::arg("threads"));
-  module.def("fit_similarity", &fit_similarities);
+  module.def("fit_similarity", &fit_similarities, py::arg("points"), py::arg("targets"),
+             py::arg("least_squares") = false);
 }
 
 }  // namespace landsure

@@ -1,4 +1,5 @@
 // Building a program step by step, and running it on faces.
+#include "arguments.hpp"
 #include "bindings.hpp"
 #include "scorer.hpp"
 
@@ -90,8 +91,7 @@ void bind_models(py::module_& module) {
       .def("grid",
            [](Program& program, int point, int kind, int size, int cells, int orientations,
               double radius, int neighbors) {
-             require(kind >= Grid::kHog && kind <= Grid::kSift, "there is no such descriptor");
-             const Grid grid{Grid::Kind(kind), size, cells, orientations, radius, neighbors};
+             const Grid grid = make_grid(kind, size, cells, orientations, radius, neighbors);
              return program.add(step::Describe{point, grid});
            })
       .def("cells",

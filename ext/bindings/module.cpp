@@ -6,12 +6,16 @@
 namespace py = pybind11;
 using namespace landsure;
 
+void landsure::set_input_error(const InputError& error) {
+  py::set_error(py::module_::import("landsure.errors").attr("InputError"), error.what());
+}
+
 PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       if (thrown) std::rethrow_exception(thrown);
     } catch (const InputError& error) {
-      py::set_error(py::module_::import("landsure.errors").attr("InputError"), error.what());
+      set_input_error(error);
     }
   });
 
@@ -25,6 +29,7 @@ PYBIND11_MODULE(_core, module) {
   const char* forced = std::getenv("LANDSURE_ISA");
   if (forced && *forced) select_kernels(forced);
 
+  bind_capi(module);
   bind_compat(module);
   bind_descriptors(module);
   bind_images(module);

@@ -30,6 +30,8 @@ void narrow_values(const uint8_t* __restrict from, ptrdiff_t step, int count,
   int bad = 0;
   if (step == sizeof(T)) {  // a constant step lets the compiler vectorise
     for (int i = 0; i < count; ++i) out[i] = level_of<T>(from + i * sizeof(T), bad);
+  } else if (sizeof(T) == 1 && step == 3) {  // one channel of a colour image
+    for (int i = 0; i < count; ++i) out[i] = level_of<T>(from + ptrdiff_t{i} * 3, bad);
   } else {
     for (int i = 0; i < count; ++i) out[i] = level_of<T>(from + i * step, bad);
   }

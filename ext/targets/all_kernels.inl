@@ -15,6 +15,7 @@
 #include "kernels/values.inl"
 #include "kernels/image_hog.inl"
 #include "kernels/image_lbp.inl"
+#include "kernels/colour.inl"
 // clang-format on
 
 extern const Kernels table;
@@ -31,4 +32,5 @@ const Kernels table = {
     histogram_cells,
     {normalise_blocks<float>, normalise_blocks<double>},
     local_binary_pattern,
+    warp_colour,
 };

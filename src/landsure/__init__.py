@@ -1,10 +1,12 @@
 """landsure says how far to trust a facial landmark detector's points."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from landsure._core import isa
 from landsure.align import Chip, Chips, align_face, align_faces
+from landsure.arcface import arcface_crop, arcface_crops
 from landsure.checker import Checker, check
 from landsure.confidence import gaussian_confidence
 from landsure.errors import InputError, LandsureError, MissingExtraError, ModelError
@@ -28,10 +30,19 @@ __all__ = [
     "Report",
     "align_face",
     "align_faces",
+    "arcface_crop",
+    "arcface_crops",
     "check",
     "gaussian_confidence",
+    "get_include",
     "isa",
 ]
+
+
+def get_include() -> str:
+    """The folder of `landsure.h`, for compiling an extension against the C interface."""
+    return os.path.join(os.path.dirname(__file__), "include")
+
 
 # These load on first use, so that importing landsure loads NumPy and the extension alone.
 _LAZY_MODULES = (

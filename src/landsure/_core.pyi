@@ -17,7 +17,7 @@ def warp(
     threads: int,
 ) -> None: ...
 def fit_similarity(
-    points: NDArray[np.float64], targets: NDArray[np.float64], /
+    points: NDArray[np.float64], targets: NDArray[np.float64], least_squares: bool = False
 ) -> NDArray[np.float64]: ...
 
 REFUSALS: tuple[str | None, ...]

@@ -30,7 +30,7 @@ class Checker:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._scorer = model.compile()
+        self._scorer = model.compile()  # the C interface reads this attribute by name
 
     @property
     def model(self) -> Model:
@@ -112,7 +112,7 @@ class Checker:
         A face that cannot be scored, as when its image is unreadable, gets a `reason` and does not
         stop the others. Results do not depend on `threads`.
         """
-        faces = _batch_key_points(images, points, layout)
+        faces = batch_key_points(images, points, layout)
         bgr = is_bgr(channel_order)
         tolerance, threshold = _rule(tolerance, threshold)
         self._scorer.threshold(tolerance, threshold)  # a bad rule is the call's fault, not a face's
@@ -152,10 +152,10 @@ class Checker:
         """
         from landsure.model import Calibration
 
-        given = _batch_key_points(images, points, layout)
+        given = batch_key_points(images, points, layout)
         if truth_layout is None and np.shape(truth) == np.shape(points):
             truth_layout = layout
-        errors = face_error(given, _batch_key_points(images, truth, truth_layout))
+        errors = face_error(given, batch_key_points(images, truth, truth_layout))
         reports = self.check_batch(images, given, threads=threads, channel_order=channel_order)
         calibration = Calibration.fit(reports.estimated_error, errors)
         return type(self)(dataclasses.replace(self._model, calibration=calibration))
@@ -168,9 +168,10 @@ def _rule(tolerance: float, threshold: float | None) -> tuple[float, float | Non
         raise InputError("tolerance and threshold must be numbers") from None
 
 
-def _batch_key_points(
+def batch_key_points(
     images: Images, points: ArrayLike, layout: str | Layout | None
 ) -> NDArray[np.float64]:
+    """The (n, 7, 2) key points of a batch of n images."""
     count = batch_length(images)
     faces = key_points(points, layout) if count or np.size(points) else np.empty((0, 7, 2))
     if faces.shape != (count, 7, 2):

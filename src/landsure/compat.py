@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 
 from landsure import _core
+from landsure.arcface import arcface_crop, arcface_crops
 from landsure.errors import InputError
 from landsure.images import whole_number
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
     Floats = NDArray[np.floating[Any]]
 
-__all__ = ["hog", "local_binary_pattern"]
+__all__ = ["arcface_crop", "arcface_crops", "hog", "local_binary_pattern"]
 
 # In the order of the extension's enums.
 _BLOCK_NORMS = ("L1", "L1-sqrt", "L2", "L2-Hys")
