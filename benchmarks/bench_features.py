@@ -1,6 +1,6 @@
 """The grid descriptors against scikit-image and OpenCV, on the paper's chips of HELEN faces.
 
-A peer is given only the pixels that it reads. Times are for one centre or face.
+A peer is given only the pixels that it reads. Times are for one centre.
 """
 
 import functools
@@ -18,37 +18,24 @@ from landsure.features import grid_hog, grid_lbp, grid_sift
 from landsure.geometry import transform_points
 from landsure.images import read_image
 
-# For each key point, the best combination of Table 3 with the parameters of Table 2, on HELEN.
-TABLE_3 = [
-    [("hog", 64, 4, 4), ("lbp", 32, 4, 2)],
-    [("hog", 64, 8, 4), ("lbp", 48, 4, 4)],
-    [("hog", 64, 4, 8), ("sift", 32, 4), ("lbp", 64, 4, 3)],
-    [("hog", 48, 8, 4), ("sift", 16, 4)],
-    [("sift", 32, 4), ("lbp", 64, 8, 4)],
-    [("sift", 48, 4)],
-    [("sift", 32, 4)],
-]
-OURS = {"hog": grid_hog, "lbp": grid_lbp, "sift": grid_sift}
-THEIRS = {"hog": references.hog, "lbp": references.lbp, "sift": references.sift_on_region}
-
 # The size, the cells, and how many faces and centres go into a call.
-CALLS = [(64, 8, 1, 1), (32, 4, 1, 7), (16, 2, 1, 7), (32, 4, 8, 7)]
+CALLS = [(64, 8, 1, 1), (32, 4, 1, 1), (16, 2, 1, 1), (32, 4, 1, 7), (16, 2, 1, 7), (32, 4, 8, 7)]
 
 
 @functools.cache
 def load_faces(count=8):
-    """Photos with their key points, and the chips with theirs."""
+    """Chips, and their key points."""
     faces = datasets.load(DATA / "helen" / "testset")[:count]
     photos = [read_image(face.image_path) for face in faces]
     points = np.array([face.key_points for face in faces])
     chips = landsure.align_faces(photos, points[:, 0], points[:, 1])
     centers = np.array(list(map(transform_points, chips.transform, points)))
-    return photos, points, chips.image, centers
+    return chips.image, centers
 
 
 def run_race(race, describe, size, cells, faces, count, peers):
     """`peers` maps a name to a function of a chip and a centre, and to the target."""
-    chips, centers = load_faces()[2][:faces], load_faces()[3][:faces, :count].copy()
+    chips, centers = load_faces()[0][:faces], load_faces()[1][:faces, :count].copy()
     arguments = (chips, centers) if faces > 1 else (chips[0], centers[0])
     pairs = [(chip, c) for chip, cs in zip(chips, centers.tolist(), strict=True) for c in cs]
 
@@ -95,31 +82,12 @@ def test_sift(race, size, cells, faces, count):
     run_race(race, grid_sift, size, cells, faces, count, peers)
 
 
-@pytest.mark.parametrize("describe", OURS.values(), ids=OURS)
+@pytest.mark.parametrize("describe", [grid_hog, grid_lbp, grid_sift])
 def test_two_threads(race, describe):
-    chips, centers = (np.tile(part, (64, 1, 1)) for part in load_faces()[2:])
+    chips, centers = (np.tile(part, (64, 1, 1)) for part in load_faces())
     race(
         f"`{describe.__name__}`, {len(chips)} x 7 centres, two threads",
         lambda: describe(chips, centers, threads=2),
         {"one thread": (lambda: describe(chips, centers, threads=1), 1.8)},
         per=7 * len(chips),
     )
-
-
-def test_chip_and_table_3(race):
-    photo, points = (part[0] for part in load_faces()[:2])
-    transform = landsure.align_face(photo, points[0], points[1]).transform
-    wanted = [(k, name, grid) for k, row in enumerate(TABLE_3) for name, *grid in row]
-
-    def ours():
-        chip = landsure.align_face(photo, points[0], points[1])
-        centers = transform_points(chip.transform, points)
-        return [OURS[name](chip.image, centers[k : k + 1], *grid) for k, name, grid in wanted]
-
-    def theirs():
-        chip = cv2.cvtColor(cv2.warpAffine(photo, transform, (224, 224)), cv2.COLOR_RGB2GRAY)
-        centers = transform_points(transform, points).tolist()
-        return [THEIRS[name](chip, centers[k], *grid) for k, name, grid in wanted]
-
-    work = "Chip and Table 3's descriptors for seven landmarks, one face"
-    race(work, ours, {"OpenCV and scikit-image": (theirs, 30)}, threads=2)

@@ -72,6 +72,18 @@ struct WeightedNeighbor : Neighbor {
   }
 };
 
+// The thread's last circle is kept, because its sines cost a fifth as much as a small patch.
+inline const WeightedNeighbor* weighted_neighbors(const Circle& circle, int stride) {
+  static thread_local WeightedNeighbor neighbors[Circle::kMaxNeighbors];
+  static thread_local std::tuple<double, int, int> kept;
+  const std::tuple<double, int, int> wanted{circle.radius, circle.neighbors, stride};
+  if (kept != wanted) {
+    for (int n = 0; n < circle.neighbors; ++n) neighbors[n] = {circle.offset(n), stride};
+    kept = wanted;
+  }
+  return neighbors;
+}
+
 // Each cell is the histogram of its pixels' uniform codes, summing to 1.
 void describe_lbp(const Image& image, const Grid& grid, const Point* centers, size_t count,
                   float* out) {
@@ -81,8 +93,7 @@ void describe_lbp(const Image& image, const Grid& grid, const Point* centers, si
   const Circle circle = grid.circle();
   const int size = grid.size, cell = grid.cell_size(), bins = grid.bins();
   const int reach = circle.reach(), side = size + 2 * reach, stride = round_up(side, kLanes);
-  WeightedNeighbor neighbors[Circle::kMaxNeighbors];
-  for (int n = 0; n < circle.neighbors; ++n) neighbors[n] = {circle.offset(n), stride};
+  const WeightedNeighbor* const neighbors = weighted_neighbors(circle, stride);
   ColumnHistograms<int32_t> histograms(size, bins);
   uint8_t* const grey = grey_scratch.get(side * stride);
   float* const pixels = pixel_scratch.get(side * stride + kBlock);

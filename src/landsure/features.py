@@ -109,8 +109,13 @@ def _grid(
 
 
 def _describe(
-    image: Any, centers: ArrayLike, parameters: tuple[Any, ...], threads: int, order: str
+    image: Any, centers: Any, parameters: tuple[Any, ...], threads: int, order: str
 ) -> NDArray[np.float32]:
+    if type(image) is type(centers) is np.ndarray and centers.ndim == 2 and order == "rgb":
+        try:  # the usual call needs no conversions, which take as long as a small patch
+            return _core.describe(image, False, _grid(*parameters), centers, threads)
+        except (TypeError, InputError):
+            pass  # the way below converts what it can, and names what it cannot
     try:
         grid = _grid(*parameters)
     except TypeError:
