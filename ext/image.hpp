@@ -23,6 +23,16 @@ struct Image {
   static Image grey(const uint8_t* data, int height, int width, ptrdiff_t row_stride) {
     return {data, height, width, row_stride, 1};
   }
+
+  // Every k-th row and column, from the first.
+  Image thinned(int k) const {
+    Image view = *this;
+    view.height = (height + k - 1) / k;
+    view.width = (width + k - 1) / k;
+    if (view.height > 1) view.row_stride *= k;
+    if (view.width > 1) view.column_stride *= k;
+    return view;
+  }
 };
 
 struct Rect {

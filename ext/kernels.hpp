@@ -26,6 +26,9 @@ struct Kernels {
 
   // Fills a contiguous grey chip, whose pixel p shows the image at `to_image(p)`.
   void (*warp)(const Image& image, const Affine& to_image, int height, int width, uint8_t* out);
+  // The same for the image of this thread's last warp, whose reduced copies it may use.
+  void (*warp_again)(const Image& image, const Affine& to_image, int height, int width,
+                     uint8_t* out);
 
   // The orientation sums of a contiguous square chip, valid until this thread's next call.
   OrientationSums (*sum_orientations)(const uint8_t* chip, int size);

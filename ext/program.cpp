@@ -41,8 +41,12 @@ class Runner {
 
     constexpr int kSlack = 32;  // sum_orientations reads whole vectors
     uint8_t* chip = scratch.get(align.size * align.size + kSlack);
-    kernels_.warp(image_, {m.xx, m.xy, m.x0 + origin_.x, m.yx, m.yy, m.y0 + origin_.y}, align.size,
-                  align.size, chip);
+    const double times = align.enough_pixels ? face_size(workspace_) / align.enough_pixels : 1;
+    const int k = static_cast<int>(bounded(times, 1, kMaxImageSide));
+    const Affine to_image{m.xx / k, m.xy / k, (m.x0 + origin_.x) / k,
+                          m.yx / k, m.yy / k, (m.y0 + origin_.y) / k};
+    const auto warp = std::exchange(thinning_, k) == k ? kernels_.warp_again : kernels_.warp;
+    warp(image_.thinned(k), to_image, align.size, align.size, chip);
     chip_ = Image::grey(chip, align.size, align.size, align.size);
     align_ = &align;
     anchors_ = out;
@@ -152,6 +156,7 @@ class Runner {
 
   // The latest alignment.
   const step::Align* align_ = nullptr;
+  int thinning_ = 0;
   const float* anchors_ = nullptr;
   Affine from_chip_{};
   Image chip_{};
@@ -169,6 +174,7 @@ struct Program::Sizer {
     require(align.size >= 8 && align.size <= kMaxModelChip, "a chip must be 8 to 512 pixels wide");
     require(align.face_size >= 1 && align.face_size <= 4096, "a chip's face size is out of range");
     for (double v : align.chip_template) require(std::abs(v) <= 4096, "a template is out of range");
+    require(align.enough_pixels >= 0, "enough_pixels must not be negative");
     require(align.fit[0] && align.fit[1], "an alignment must fit both eyes");
     require(++program.chips_ <= kMaxChips, "a model may have at most 64 alignments");
     return kCoordinates + 6;

@@ -37,7 +37,8 @@ struct Align {
   KeyPoints chip_template;
   std::array<bool, kKeyPoints> fit;  // the points that decide the alignment
   int size;
-  double face_size;  // the chip pixels in one unit of Shape and Move
+  double face_size;   // the chip pixels in one unit of Shape and Move
+  int enough_pixels;  // unless 0, a face k times this size is read at every k-th pixel
 };
 
 // `point` is a key point, or -1 for the middle of the chip.

@@ -236,18 +236,66 @@ inline V dot_bytes(V unsigned_bytes, V signed_bytes) {
 #endif
 }
 
-// One pixel of `Step` bytes to a lane, as its bytes (0, 1, 2, 1). Reads up to 4 bytes beyond them.
-template <int Step>
-inline I32 load_pixels(const uint8_t* from) {
+// Lane i is the four bytes at address(i). Broadcasts and blends beat the gather instruction.
+template <class Address>
+inline I32 gather_lanes(Address address) {
 #if LANDSURE_VECTOR_BYTES == 32
-  const U32 order = 0x01020100 + (U32(lane_index()) & 3) * (Step * 0x01010101);
-  const __m256i bytes = _mm256_set_m128i(load<__m128i>(from + 4 * Step), load<__m128i>(from));
-  return I32(_mm256_shuffle_epi8(bytes, __m256i(order)));
+  const auto pair = [&](int i) {
+    return _mm256_blend_epi32(_mm256_set1_epi32(load<int32_t>(address(i))),
+                              _mm256_set1_epi32(load<int32_t>(address(i + 1))), 0xaa);
+  };
+  return I32(_mm256_blend_epi32(_mm256_blend_epi32(pair(0), pair(2), 0xcc),
+                                _mm256_blend_epi32(pair(4), pair(6), 0xcc), 0xf0));
 #else
-  uint32_t lanes[kLanes];
-  for (int i = 0; i < kLanes; ++i) lanes[i] = load<uint32_t>(from + i * Step);
-  const U32 v = load<U32>(lanes);
-  return bit_cast<I32>((v & 0xffffff) | ((v & 0xff00) << 16));
+  int32_t lanes[kLanes];
+  for (int i = 0; i < kLanes; ++i) lanes[i] = load<int32_t>(address(i));
+  return load<I32>(lanes);
+#endif
+}
+
+// Each lane's bytes rearranged: byte i of the result is the one that byte i of `Order` names.
+template <uint32_t Order>
+inline I32 pick_bytes(I32 v) {
+#if LANDSURE_VECTOR_BYTES == 32
+  return I32(
+      _mm256_shuffle_epi8(__m256i(v), __m256i(Order + (U32(lane_index()) & 3) * 0x04040404)));
+#else
+  const auto byte = [u = bit_cast<U32>(v)](int i) {
+    return (u >> 8 * (Order >> 8 * i & 3) & 0xff) << 8 * i;
+  };
+  return bit_cast<I32>(byte(0) | byte(1) | byte(2) | byte(3));
+#endif
+}
+
+// Each unsigned 16 bits times `factor` / 65536, rounded down.
+inline I32 scale_pairs(I32 v, uint16_t factor) {
+#if LANDSURE_VECTOR_BYTES == 32
+  return I32(_mm256_mulhi_epu16(__m256i(v), _mm256_set1_epi16(factor)));
+#else
+  const U32 u = bit_cast<U32>(v);
+  return bit_cast<I32>((u & 0xffff) * factor >> 16 | ((u >> 16) * factor & 0xffff0000));
+#endif
+}
+
+// One pixel to a lane, as its bytes (0, 1, 2, 1). Pixels are `step` bytes apart, which `Step`
+// repeats if it is 3 or 4. Reads up to 4 bytes beyond the last pixel.
+template <int Step>
+inline I32 load_pixels(const uint8_t* from, ptrdiff_t step) {
+  constexpr uint32_t kOrder = 0x01020100;
+#if LANDSURE_VECTOR_BYTES == 32
+  if constexpr (Step != 0) {
+    const U32 order = kOrder + (U32(lane_index()) & 3) * (Step * 0x01010101);
+    const __m256i bytes = _mm256_set_m128i(load<__m128i>(from + 4 * Step), load<__m128i>(from));
+    return I32(_mm256_shuffle_epi8(bytes, __m256i(order)));
+  }
+#endif
+  return pick_bytes<kOrder>(gather_lanes([=](int i) { return from + i * step; }));
+}
+
+// Asks for a cache line early. The address need not be valid.
+inline void prefetch([[maybe_unused]] uintptr_t address) {
+#ifdef __GNUC__
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
 #endif
 }
 

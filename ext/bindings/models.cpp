@@ -87,7 +87,7 @@ void bind_models(py::module_& module) {
   py::class_<Program>(module, "Program")
       .def(py::init())
       .def_property_readonly("given_points", [](const Program&) { return Program::kGivenPoints; })
-      .def("align", &add<step::Align, Span, KeyPoints, Flags, int, double>)
+      .def("align", &add<step::Align, Span, KeyPoints, Flags, int, double, int>)
       .def("grid",
            [](Program& program, int point, int kind, int size, int cells, int orientations,
               double radius, int neighbors) {

@@ -16,37 +16,45 @@ constexpr int32_t kSecondNormal[kDirections] = {
     pack_pair(-5, -5), pack_pair(0, -7), pack_pair(5, -5), pack_pair(7, 0)};
 constexpr float kFlatFloor = 0.25f;  // for each pixel and direction: 0.4 grey levels of gradient
 
-// The chip must be readable one vector past its end.
+// Row y's gradients as pairs of int16. Reads up to one vector past the chip's end.
+inline void row_gradients(const uint8_t* chip, int size, int y, int32_t* out) {
+  if (y == 0 || y >= size - 1) return void(std::fill_n(out, size, 0));
+  const uint8_t* p = chip + y * size;
+  for (int x = 0; x < size; x += kLanes) {
+    const I32 gx = load_widened<int32_t>(p + x + 1) - load_widened<int32_t>(p + x - 1);
+    const I32 gy = load_widened<int32_t>(p + x + size) - load_widened<int32_t>(p + x - size);
+    store(out + x, (gx & 0xffff) | gy * 65536);
+  }
+  out[0] = out[size - 1] = 0;
+}
+
 OrientationSums sum_orientations(const uint8_t* chip, int size) {
   static thread_local Scratch<int32_t> scratch;
+  constexpr int kRows = 2;  // at once, so that one running sum need not wait for its own addition
   const int stride = (size + 1) * kDirections;
-  int32_t* const sums = scratch.get(size_t(size + 1) * stride);
-  std::fill_n(sums, 2 * stride, 0);
-  alignas(64) int32_t gradients[kMaxModelChip + 8];
+  int32_t* const sums = scratch.get(size_t(size + kRows) * stride);
+  std::fill_n(sums, stride, 0);
+  alignas(64) int32_t gradients[kRows][kMaxModelChip];
 
-  for (int y = 1; y < size - 1; ++y) {
-    const uint8_t* p = chip + y * size;
-    for (int x = 0; x < size; x += kLanes) {
-      const I32 gx = load_widened<int32_t>(p + x + 1) - load_widened<int32_t>(p + x - 1);
-      const I32 gy = load_widened<int32_t>(p + x + size) - load_widened<int32_t>(p + x - size);
-      store(gradients + x, (gx & 0xffff) | gy * 65536);
-    }
-    gradients[0] = gradients[size - 1] = 0;
-
+  for (int y = 0; y < size; y += kRows) {
+    for (int r = 0; r < kRows; ++r) row_gradients(chip, size, y + r, gradients[r]);
     for (int v = 0; v < kDirections; v += kLanes) {
       const I32 a = load<I32>(kFirstNormal + v), b = load<I32>(kSecondNormal + v);
-      int32_t* to = sums + (y + 1) * stride + v;
-      I32 row_sum{};
-      store(to, row_sum);
+      int32_t* above = sums + y * stride + v;
+      I32 row_sums[kRows] = {};
+      for (int r = 0; r < kRows; ++r) store(above + (r + 1) * stride, I32{});
       for (int x = 0; x < size; ++x) {
-        const I32 g = splat(gradients[x]);
-        row_sum += vmax(vmin(dot_pairs(g, a), dot_pairs(g, b)), I32{});
-        to += kDirections;
-        store(to, row_sum + load<I32>(to - stride));
+        above += kDirections;
+        I32 total = load<I32>(above);
+        for (int r = 0; r < kRows; ++r) {
+          const I32 g = splat(gradients[r][x]);
+          row_sums[r] += vmax(vmin(dot_pairs(g, a), dot_pairs(g, b)), I32{});
+          total += row_sums[r];
+          store(above + (r + 1) * stride, total);
+        }
       }
     }
   }
-  std::copy_n(sums + (size - 1) * stride, stride, sums + size * stride);
   return {sums, size};
 }
 

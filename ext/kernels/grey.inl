@@ -39,9 +39,12 @@ void narrow_values(const uint8_t* __restrict from, ptrdiff_t step, int count,
           "a float image must hold values from 0 to 1, without NaN: divide by 255, or pass uint8");
 }
 
-// Grey from `count` 8-bit pixels that lie `Step` bytes apart, with adjacent channels.
+// Grey from `count` 8-bit pixels that lie `step` bytes apart, with adjacent channels. `Step` fixes
+// that number unless it is 0. The memory `ahead` bytes on, which is the next row's, is prefetched.
 template <int Step>
-void mix_pixels(const uint8_t* from, int count, bool bgr, uint8_t* out) {
+void mix_pixels(const uint8_t* from, ptrdiff_t step, ptrdiff_t ahead, int count, bool bgr,
+                uint8_t* out) {
+  if (Step) step = Step;
   // Green is split in two so that each pair of weights sums to 128 and its dot product fits.
   const int first = bgr ? kBlue : kRed, last = bgr ? kRed : kBlue;
   const I32 weights = splat(pack_pair(first | (128 - first) << 8, last | (128 - last) << 8));
@@ -52,14 +55,16 @@ void mix_pixels(const uint8_t* from, int count, bool bgr, uint8_t* out) {
     x = std::min(x, last_block);
     I32 grey[4];
     for (int i = 0; i < 4; ++i) {
-      const I32 pairs = dot_bytes(load_pixels<Step>(from + (x + i * kLanes) * Step), weights);
+      const uint8_t* pixels = from + (x + i * kLanes) * step;
+      if (!Step || i % 2 == 0) prefetch(reinterpret_cast<uintptr_t>(pixels) + ahead);
+      const I32 pairs = dot_bytes(load_pixels<Step>(pixels, step), weights);
       grey[i] = (dot_pairs(pairs, splat(pack_pair(1, 1))) + 128) >> 8;
     }
     store_bytes(out + x, grey);
     x += kBlock;
   }
   for (; x < count; ++x) {
-    const uint8_t* pixel = from + x * Step;
+    const uint8_t* pixel = from + x * step;
     out[x] = (first * pixel[0] + kGreen * pixel[1] + last * pixel[2] + 128) >> 8;
   }
 }
@@ -77,14 +82,16 @@ void read_span(const Image& image, const uint8_t* from, int count, uint8_t* out)
   const ptrdiff_t channel = std::abs(image.channel_stride);
   if (reversed) from -= 2 * channel;
   const bool packed = channel == sizeof(T) && step == 3 * channel;
-  if (sizeof(T) == 1 && packed) return mix_pixels<3>(from, count, bgr, out);
-  if (sizeof(T) == 1 && channel == 1 && step == 4) return mix_pixels<4>(from, count, bgr, out);
+  if (sizeof(T) == 1 && channel == 1 && step >= 3) {
+    const auto mix = step == 3 ? mix_pixels<3> : step == 4 ? mix_pixels<4> : mix_pixels<0>;
+    return mix(from, step, image.row_stride, count, bgr, out);
+  }
 
   static thread_local Scratch<uint8_t> scratch;
   uint8_t* levels = scratch.get(3 * count);
   if (packed) {
     narrow_values<T>(from, channel, 3 * count, levels);
-    return mix_pixels<3>(levels, count, bgr, out);
+    return mix_pixels<3>(levels, 3, 0, count, bgr, out);
   }
   for (int c = 0; c < 3; ++c) narrow_values<T>(from + c * channel, step, count, levels + c * count);
   const uint8_t *red = levels + (bgr ? 2 * count : 0), *blue = levels + (bgr ? 0 : 2 * count);

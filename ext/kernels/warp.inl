@@ -5,7 +5,7 @@
 //   1. only the region under the chip is read, as grey;
 //   2. while s >= sqrt(3), the region is halved with the filter [1 3 3 1] / 8, and so is s;
 //   3. if s is still above 1.25, it is blurred with [a, 1 - 2a, a], where a = (s^2 - 1) / 8;
-//   4. it is sampled bilinearly, in fixed point, with weights of 7 bits down and 8 across.
+//   4. it is sampled bilinearly, in fixed point, with weights of 8 bits down and 14 across.
 
 constexpr int kTile = 256;     // a larger chip is made in tiles, so that planes stay in cache
 constexpr int kRowSlack = 64;  // whole vectors may be read and written this far past a row's end
@@ -56,7 +56,7 @@ Plane halve(const Image& image, Rect rect, Scratch<uint8_t>& scratch) {
 }
 
 // [a, 1 - 2a, a] both ways. Pixel i of the result is centred on i + 1 of the source.
-Plane blur(const Plane& source, double a, Scratch<uint8_t>& scratch) {
+Plane blur(const Plane source, double a, Scratch<uint8_t>& scratch) {
   const Plane result = make_plane(scratch, source.height - 2, source.width - 2);
   const auto side = static_cast<uint16_t>(a * 256 + 0.5);
   const auto centre = static_cast<uint16_t>(256 - 2 * side);
@@ -75,13 +75,50 @@ Plane blur(const Plane& source, double a, Scratch<uint8_t>& scratch) {
   return result;
 }
 
+// One coordinate along a row of the chip, with 16 fractional bits.
+struct Line {
+  I32 position;
+  int32_t step, limit;
+
+  template <bool Clamp>
+  I32 next() {
+    const I32 now = position;
+    position += step;
+    return Clamp ? vmin(vmax(now, I32{}), splat(limit)) : now;
+  }
+};
+
+// One row of samples. `columns` holds each pixel with the one below it, as signed bytes, so that
+// one load fetches all four taps. `count` is a multiple of 4 vectors.
+template <bool Clamp>
+inline void sample_row(const uint16_t* columns, int stride, Line xs, Line ys, int count,
+                       uint8_t* out) {
+  alignas(64) uint32_t index[kTile];
+  Line x = xs, y = ys;
+  for (int i = 0; i < count; i += kLanes) {
+    const I32 whole = (y.next<Clamp>() & ~0xffff) | x.next<Clamp>() >> 16;
+    store(index + i, dot_pairs(whole, splat(pack_pair(1, stride))));
+  }
+  for (int i = 0; i < count; i += 4 * kLanes) {
+    I32 values[4];
+    for (int j = 0; j < 4; ++j) {
+      const uint32_t* at = index + i + j * kLanes;
+      const I32 taps = gather_lanes([=](int lane) { return columns + at[lane]; });
+      // (1 - fraction, fraction), summing to 255 down and 16448 across: 2^22 in all.
+      const I32 down = pick_bytes<0x01010101>(ys.next<Clamp>()) ^ 0x00ff00ff;
+      const I32 across = scale_pairs(pick_bytes<0x01000100>(xs.next<Clamp>()) ^ 0xffff, 16449);
+      values[j] = (dot_pairs(dot_bytes(down, taps), across) + (128 << 22) + (1 << 21)) >> 22;
+    }
+    store_bytes(out + i, values);
+  }
+}
+
 // Samples the plane at `map(p)` for each pixel p of a tile, clamping to the plane's edges.
-void sample(const Plane& plane, const Affine& map, int height, int width, uint8_t* out,
+void sample(const Plane plane, const Affine& map, int height, int width, uint8_t* out,
             ptrdiff_t out_stride) {
-  // Each pixel is stored with the one below it, as signed bytes, so one load fetches all 4 taps.
   static thread_local Scratch<uint16_t> scratch;
-  const auto stride = static_cast<int>(plane.stride);
-  uint16_t* columns = scratch.get(plane.height * plane.stride + 1);
+  const int stride = round_up(plane.width, kWords);
+  uint16_t* columns = scratch.get(size_t(plane.height) * stride + 1);
   for (int y = 0; y < plane.height; ++y) {
     const uint8_t *upper = plane.row(y), *lower = plane.row(std::min(y + 1, plane.height - 1));
     for (int x = 0; x < plane.width; x += kWords) {
@@ -90,43 +127,33 @@ void sample(const Plane& plane, const Affine& map, int height, int width, uint8_
     }
   }
 
-  // Positions have 16 fractional bits. The limits bind only far outside the plane.
+  // The limits bind only far outside the plane, and keep every position inside an int32.
   const auto fixed = [](double v, double limit) {
     return static_cast<int32_t>(std::floor(bounded(v, -limit, limit) * 65536 + 0.5));
   };
   const int32_t dx = fixed(map.xx, 2), dy = fixed(map.yx, 2);
   const int32_t row_dx = fixed(map.xy, 2), row_dy = fixed(map.yy, 2);
-  I32 row_x = lane_index() * dx + (fixed(map.x0, 4096) + 128);  // half of a weight's last bit
-  I32 row_y = lane_index() * dy + (fixed(map.y0, 4096) + 256);
-  const I32 last_x = splat((plane.width - 1) << 16), last_y = splat((plane.height - 1) << 16);
+  const int32_t last_x = (plane.width - 1) << 16, last_y = (plane.height - 1) << 16;
+  int32_t x = fixed(map.x0, 4096), y = fixed(map.y0, 4096);
 
-  constexpr int kBlock = 4 * kLanes;
-  const int padded = round_up(width, kBlock);
-  alignas(64) int32_t index[kTile], taps[kTile], down[kTile], across[kTile];
-  alignas(64) uint8_t last_row[kTile];
-  for (int row = 0; row < height; ++row, row_x += row_dx, row_y += row_dy, out += out_stride) {
-    I32 raw_x = row_x, raw_y = row_y;
-    for (int i = 0; i < padded; i += kLanes, raw_x += kLanes * dx, raw_y += kLanes * dy) {
-      const I32 x = vmin(vmax(raw_x, I32{}), last_x), y = vmin(vmax(raw_y, I32{}), last_y);
-      store(index + i, dot_pairs((y & ~0xffff) | (x >> 16), splat(pack_pair(1, stride))));
-      store(down + i, ((y >> 9) & 127) * pack_pair(255, 255) + pack_pair(128, 128));
-      store(across + i, ((x >> 8) & 255) * 65535 + 256);
-    }
-    for (int i = 0; i < padded; ++i) taps[i] = load<int32_t>(columns + index[i]);
-    // Whole blocks may spill into the next row, but not into another tile or past the chip.
+  const int padded = round_up(width, 4 * kLanes);
+  const auto inside = [padded](int32_t first, int32_t step, int32_t limit) {
+    const int32_t last = first + step * (padded - 1);
+    return std::min(first, last) >= 0 && std::max(first, last) <= limit;
+  };
+  const I32 lanes_x = lane_index() * dx, lanes_y = lane_index() * dy;
+  alignas(64) uint8_t spare_row[kTile];
+  for (int row = 0; row < height; ++row, x += row_dx, y += row_dy, out += out_stride) {
+    // Whole vectors may spill into the next row, but not into another tile or past the chip.
     const bool direct =
         padded == width || (out_stride == width && (height - row) * width >= padded);
-    uint8_t* to = direct ? out : last_row;
-    for (int i = 0; i < padded; i += kBlock) {
-      I32 values[4];
-      for (int j = 0; j < 4; ++j) {
-        const int at = i + j * kLanes;
-        const I32 sides = dot_bytes(load<I32>(down + at), load<I32>(taps + at));
-        values[j] = (dot_pairs(sides, load<I32>(across + at)) + (128 << 15) + (1 << 14)) >> 15;
-      }
-      store_bytes(to + i, values);
+    const Line xs{lanes_x + x, kLanes * dx, last_x}, ys{lanes_y + y, kLanes * dy, last_y};
+    if (inside(x, dx, last_x) && inside(y, dy, last_y)) {
+      sample_row<false>(columns, stride, xs, ys, padded, direct ? out : spare_row);
+    } else {
+      sample_row<true>(columns, stride, xs, ys, padded, direct ? out : spare_row);
     }
-    if (!direct) std::memcpy(out, last_row, width);
+    if (!direct) std::memcpy(out, spare_row, width);
   }
 }
 
@@ -138,14 +165,55 @@ inline std::pair<int, int> covered(double low, double high, double margin, int s
   return {first, std::max(last - first + 1, 1)};
 }
 
-void warp_tile(const Image& image, Affine map, int height, int width, uint8_t* out,
-               ptrdiff_t out_stride) {
-  static thread_local Scratch<uint8_t> scratch[2];
+// The halvings of one region. Pixel i of level n is centred on 2^n i + (2^n - 1) / 2 of the region.
+class Pyramid {
+ public:
+  static constexpr int kMaxLevel = 24;
+
+  void forget() { depth_ = 0; }
+
+  // A plane that shows `rect` at `level`, and where in the image its first pixel is centred.
+  std::pair<Plane, Point> cover(const Image& image, Rect rect, int level) {
+    if (level == 0) {
+      const Plane plane = make_plane(scratch_[0], rect.height, rect.width);
+      read_grey(image, rect, plane.data, plane.stride);
+      return {plane, {double(rect.x), double(rect.y)}};
+    }
+    if (!depth_ || rect.x < region_.x || rect.x + rect.width > region_.x + region_.width ||
+        rect.y < region_.y || rect.y + rect.height > region_.y + region_.height) {
+      levels_[1] = halve(image, rect, scratch_[1]);
+      region_ = rect;
+      depth_ = 1;
+    }
+    for (; depth_ < level; ++depth_) {
+      const Plane& last = levels_[depth_];
+      levels_[depth_ + 1] =
+          halve(last.image(), {0, 0, last.width, last.height}, scratch_[depth_ + 1]);
+    }
+    const int left = (rect.x - region_.x) >> level, top = (rect.y - region_.y) >> level;
+    const int right = (rect.x - region_.x + rect.width - 1) >> level;
+    const int bottom = (rect.y - region_.y + rect.height - 1) >> level;
+    const double size = 1 << level, centre = (size - 1) / 2;
+    return {
+        {levels_[level].row(top) + left, bottom - top + 1, right - left + 1, levels_[level].stride},
+        {region_.x + left * size + centre, region_.y + top * size + centre}};
+  }
+
+ private:
+  Rect region_{};
+  int depth_ = 0;
+  Plane levels_[kMaxLevel + 1]{};
+  Scratch<uint8_t> scratch_[kMaxLevel + 1];
+};
+
+void warp_tile(const Image& image, Pyramid& pyramid, Affine map, int height, int width,
+               uint8_t* out, ptrdiff_t out_stride) {
+  static thread_local Scratch<uint8_t> scratch;
   double s =
       std::sqrt(std::max(map.xx * map.xx + map.yx * map.yx, map.xy * map.xy + map.yy * map.yy));
-  int halvings = 0;
-  for (; s >= 1.7320508 && halvings < 24; s /= 2) ++halvings;
-  const double reduction = 1 << halvings;
+  int level = 0;
+  for (; s >= 1.7320508 && level < Pyramid::kMaxLevel; s /= 2) ++level;
+  const double reduction = 1 << level;
 
   const double w = width - 1, h = height - 1, margin = 3 * reduction;
   const auto [x, columns] =
@@ -154,39 +222,38 @@ void warp_tile(const Image& image, Affine map, int height, int width, uint8_t* o
   const auto [y, rows] =
       covered(map.y0 + std::min(map.yx * w, 0.0) + std::min(map.yy * h, 0.0),
               map.y0 + std::max(map.yx * w, 0.0) + std::max(map.yy * h, 0.0), margin, image.height);
-
-  Plane plane;
-  if (halvings) {
-    plane = halve(image, {x, y, columns, rows}, scratch[0]);
-  } else {
-    plane = make_plane(scratch[0], rows, columns);
-    read_grey(image, {x, y, columns, rows}, plane.data, plane.stride);
-  }
-  int used = 0;
-  for (int i = 1; i < halvings; ++i) {
-    plane = halve(plane.image(), {0, 0, plane.width, plane.height}, scratch[used ^= 1]);
-  }
-  double first_centre = (reduction - 1) / 2;
+  auto [plane, first] = pyramid.cover(image, {x, y, columns, rows}, level);
   if (s > 1.25 && plane.width > 2 && plane.height > 2) {
-    plane = blur(plane, std::min((s * s - 1) / 8, 0.25), scratch[used ^ 1]);
-    first_centre += reduction;
+    plane = blur(plane, std::min((s * s - 1) / 8, 0.25), scratch);
+    first = {first.x + reduction, first.y + reduction};
   }
 
-  map.x0 -= x + first_centre;
-  map.y0 -= y + first_centre;
+  map.x0 -= first.x;
+  map.y0 -= first.y;
   for (double* entry : {&map.xx, &map.xy, &map.x0, &map.yx, &map.yy, &map.y0}) *entry /= reduction;
   sample(plane, map, height, width, out, out_stride);
 }
 
-void warp(const Image& image, const Affine& to_image, int height, int width, uint8_t* out) {
+void warp_chip(const Image& image, bool again, const Affine& to_image, int height, int width,
+               uint8_t* out) {
+  static thread_local Pyramid pyramid;
+  if (!again) pyramid.forget();
   for (int y = 0; y < height; y += kTile) {
     for (int x = 0; x < width; x += kTile) {
       Affine map = to_image;
       const Point origin = to_image({double(x), double(y)});
       map.x0 = origin.x;
       map.y0 = origin.y;
-      warp_tile(image, map, std::min(kTile, height - y), std::min(kTile, width - x),
+      warp_tile(image, pyramid, map, std::min(kTile, height - y), std::min(kTile, width - x),
                 out + ptrdiff_t{y} * width + x, width);
     }
   }
+}
+
+void warp(const Image& image, const Affine& to_image, int height, int width, uint8_t* out) {
+  warp_chip(image, false, to_image, height, width, out);
+}
+
+void warp_again(const Image& image, const Affine& to_image, int height, int width, uint8_t* out) {
+  warp_chip(image, true, to_image, height, width, out);
 }

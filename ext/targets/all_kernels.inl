@@ -23,6 +23,7 @@ const Kernels table = {
     kName,  //
     read_grey,
     warp,
+    warp_again,
     sum_orientations,
     pool_cells,
     multiply,

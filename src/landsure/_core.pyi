@@ -34,7 +34,14 @@ class Program:
     @property
     def given_points(self) -> Span: ...
     def align(
-        self, points: Span, template: list[float], fit: list[bool], size: int, face_size: float, /
+        self,
+        points: Span,
+        template: list[float],
+        fit: list[bool],
+        size: int,
+        face_size: float,
+        enough_pixels: int,
+        /,
     ) -> Span: ...
     def grid(
         self,

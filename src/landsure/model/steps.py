@@ -75,7 +75,8 @@ class Alignment:
 
     Descriptors sit at the anchors: each point's nearest chip pixel, or the template's if the point
     is missing. The step's value is the 14 anchors, then the 2 x 3 map from chip to points.
-    `face_size` is the unit of `Shape` and `Move`, in chip pixels.
+    `face_size` is the unit of `Shape` and `Move`, in chip pixels. Unless `enough_pixels` is 0, a
+    face of k times that size is read at every k-th pixel, so that a large face costs little more.
     """
 
     name: str
@@ -84,6 +85,7 @@ class Alignment:
     face_size: float
     fit: Sequence[str] = KEY_POINTS
     points: str = "points"
+    enough_pixels: int = 0
 
     @classmethod
     def on_eyes(cls, name: str = "chip", face_size: int = 128, border: int = 48) -> Alignment:
@@ -95,7 +97,8 @@ class Alignment:
     def add_to(self, program: Program, find: Find) -> Span:
         template = np.asarray(self.template, np.float64).reshape(14).tolist()
         fit = point_flags(self.fit)
-        return program.align(find(self.points), template, fit, self.size, self.face_size)
+        sizes = self.size, self.face_size, self.enough_pixels
+        return program.align(find(self.points), template, fit, *sizes)
 
 
 @dataclass(frozen=True)
