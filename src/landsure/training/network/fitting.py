@@ -38,7 +38,7 @@ def prefetched(make: Callable[[], T], count: int, threads: int) -> Iterator[T]:
 class Perceptron:
     """A ReLU network. Its inputs are standardised by the first samples that it sees."""
 
-    def __init__(self, hidden: Sequence[int], rate: float, seed: int, decay: float = 0.02) -> None:
+    def __init__(self, hidden: Sequence[int], rate: float, decay: float, seed: int) -> None:
         self._rate, self._share = rate, 0.0
         self._mlp = MLPRegressor(
             hidden_layer_sizes=tuple(hidden),

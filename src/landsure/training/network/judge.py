@@ -38,11 +38,10 @@ def train_judge(
     progress: bool,
 ) -> Stage:
     """Train on one set of `given` points for each scene."""
-    first, last = looks[0].points, looks[-1].points
+    last = looks[-1].points
     distances = [
-        Distance("to_first", "points", first),
-        Distance("to_last", "points", last),
-        Distance("between", first, last),
+        *(Distance(f"{look.name}.from_given", "points", look.points) for look in looks),
+        *(Distance(f"{look.name}.to_last", look.points, last) for look in looks[:-1]),
     ]
     layers: list[Layer] = [
         *distances,
@@ -69,7 +68,7 @@ def train_judge(
     scale = np.r_[0.3, np.full(7, 1.0), np.full(7, 1.0)]  # the face's error counts most
     shift = np.r_[np.full(8, np.log(0.05)), np.full(7, 0.7)]
     targets = ((np.hstack([np.log(errors), along]) - shift) / scale).astype(np.float32)
-    network = Perceptron([96, 64], 2e-3, int(rng.integers(2**31)))
+    network = Perceptron([96, 64], 3e-3, 0.01, int(rng.integers(2**31)))
     for epoch in track(range(_EPOCHS), "judge", progress):
         order = rng.permutation(len(values))
         network.learn(values[order, 14:], targets[order], epoch / _EPOCHS)

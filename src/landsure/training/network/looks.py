@@ -23,6 +23,8 @@ from landsure.training.network.scenes import Points, Scenes
 
 CellGrid = tuple[int, int, int]  # count, step, width
 BATCH = 24576
+_RATE, _DECAY = 3.5e-3, 0.1
+_ENOUGH_PIXELS = 160
 
 # A look's outputs: displacements, then each point's log error, whether it is hidden, and whether
 # the face is lost.
@@ -35,7 +37,7 @@ class Look:
     name: str
     face_size: int
     chip_size: int
-    point_grids: Sequence[CellGrid]
+    point_grid: CellGrid
     face_grid: CellGrid
     point_units: int
     face_units: int
@@ -53,21 +55,16 @@ class Look:
         """The value that holds all outputs but the displacements."""
         return f"{self.name}.out[{_LOG_ERROR}:{_OUTPUTS}]"
 
-    def alignment(self) -> Alignment:
+    def alignment(self, points: str = "points") -> Alignment:
         template = (MEAN_FACE - [0, 0.3]) * self.face_size + self.chip_size / 2
         fit = tuple(LAYOUTS["five_point"].groups)
-        return Alignment(f"{self.name}.chip", template, self.chip_size, self.face_size, fit)
+        sizes = self.chip_size, self.face_size
+        return Alignment(f"{self.name}.chip", template, *sizes, fit, points, _ENOUGH_PIXELS)
 
-    def parts(self) -> dict[str, list[Cells]]:
-        """The cells of each key point and of the face."""
-        grids = {point: self.point_grids for point in KEY_POINTS} | {"face": [self.face_grid]}
-        return {
-            part: [
-                Cells(f"{self.name}.{part}.cells{i}", None if part == "face" else part, *grid)
-                for i, grid in enumerate(grids[part])
-            ]
-            for part in grids
-        }
+    def parts(self) -> list[Cells]:
+        """The cells of each key point, and then of the face."""
+        points = [Cells(f"{self.name}.{point}", point, *self.point_grid) for point in KEY_POINTS]
+        return [*points, Cells(f"{self.name}.face", None, *self.face_grid)]
 
     def targets(
         self, chip: Matrix, starts: Points, scenes: Scenes, rows: NDArray[np.intp]
@@ -102,8 +99,8 @@ def train_look(
 ) -> Stage:
     """Train on `starts_for(rows)` of the scenes, for so many rounds of the parts and the fusion."""
     alignment, parts, shape = look.alignment(), look.parts(), Shape(f"{look.name}.shape")
-    descriptors: list[Descriptor] = [*(cells for part in parts.values() for cells in part), shape]
-    inputs = {part: [cells.name for cells in parts[part]] + [shape.name] for part in parts}
+    descriptors: list[Descriptor] = [*parts, shape]
+    inputs = [[part.name, shape.name] for part in parts]
     seed = int(rng.integers(2**31))
 
     def batches(stage: Stage, names: list[str], count: int) -> Iterable[tuple[Matrix, Matrix]]:
@@ -117,27 +114,24 @@ def train_look(
         label = f"{look.name} look, {'fusion' if stage.layers else 'parts'}"
         return track(prefetched(make, count, threads), label, progress, count)
 
-    networks = {
-        part: Perceptron(
-            [look.face_units if part == "face" else look.point_units], 1.5e-3, seed + i
-        )
-        for i, part in enumerate(parts)
-    }
-    lengths = [sum(8 * cells.count**2 for cells in part) + 14 for part in parts.values()]
-    names = [name for part in parts for name in inputs[part]]
+    units = [look.point_units] * 7 + [look.face_units]
+    networks = [Perceptron([count], _RATE, _DECAY, seed + k) for k, count in enumerate(units)]
+    lengths = [8 * part.count**2 + 14 for part in parts]
+    names = [name for pair in inputs for name in pair]
     for step, (x, y) in enumerate(batches(Stage(alignment, descriptors), names, rounds[0])):
         blocks = np.split(x, np.cumsum(lengths)[:-1], axis=1)
-        for k, (network, block) in enumerate(zip(networks.values(), blocks, strict=True)):
+        for k, (network, block) in enumerate(zip(networks, blocks, strict=True)):
             own = [2 * k, 2 * k + 1, _LOG_ERROR + k, _HIDDEN + k] if k < 7 else slice(None)
             network.learn(block, y[:, own], step / rounds[0], robust=2 if k < 7 else 14)
 
-    hidden = [f"{look.name}.{part}" for part in parts]
+    hidden = [f"{part.name}.hidden" for part in parts]
     layers = [
         layer
-        for name, part in zip(hidden, parts, strict=True)
-        for layer in networks[part].layers(name, inputs[part])
+        for network, name, pair in zip(networks, hidden, inputs, strict=True)
+        for layer in network.layers(name, pair)
     ]
-    fusion, names = Perceptron(look.fusion_units, 1.5e-3, seed + len(parts)), [*hidden, shape.name]
+    fusion = Perceptron(look.fusion_units, 0.8 * _RATE, _DECAY, seed + len(parts))
+    names = [*hidden, shape.name]
     for step, (x, y) in enumerate(batches(Stage(alignment, descriptors, layers), names, rounds[1])):
         fusion.learn(x, y, step / rounds[1], robust=14)
 

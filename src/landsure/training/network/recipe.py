@@ -1,4 +1,4 @@
-"""The bundled model's recipe: a wide look, a close look aligned on its answer, and a judge."""
+"""The bundled model's recipe: three looks, each aligned on the last one's answer, and a judge."""
 
 from __future__ import annotations
 
@@ -24,8 +24,11 @@ from landsure.training.network.mistakes import drop_points, jitter, make_mistake
 from landsure.training.network.scenes import Points, Scenes, make_scenes
 from landsure.training.network.textures import Grey, placing
 
-WIDE = Look("wide", 48, 80, [(5, 4, 6)], (10, 7, 9), 64, 160, (224, 128), 0.05, 0.4)
-CLOSE = Look("close", 72, 96, [(6, 3, 5), (4, 8, 12)], (8, 10, 14), 80, 128, (256, 128), 0.02, 0.12)
+LOOKS = (
+    Look("wide", 48, 80, (5, 4, 6), (10, 7, 9), 80, 192, (288, 160), 0.05, 0.4),
+    Look("middle", 56, 80, (6, 4, 6), (10, 7, 9), 80, 128, (256, 128), 0.022, 0.15),
+    Look("close", 72, 96, (6, 3, 5), (10, 8, 11), 80, 128, (256, 128), 0.016, 0.08),
+)
 
 SCENES = 150_000  # at effort 1, as are the next two
 JUDGE_SCENES = 40_000
@@ -71,7 +74,7 @@ def train_network(
         rounds = max(int(ROUNDS[0] * effort), 1), max(int(ROUNDS[1] * effort), 1)
         stages = _train_looks(scenes(0, SCENES * effort), rounds, rng, threads, progress)
         trials = _trials(stages, scenes(1, JUDGE_SCENES * effort), 6, 0.2, rng, threads)
-        stages.append(train_judge((WIDE, CLOSE), stages, *trials, rng, threads, progress))
+        stages.append(train_judge(LOOKS, stages, *trials, rng, threads, progress))
         about = {"method": "network", "faces": len(usable), "seed": seed, "effort": effort}
         model = Model(stages, OUTPUTS, about=about)
         calibration = _calibrate(model, *photos[2], rng, threads)
@@ -114,20 +117,27 @@ def _found(stages: Sequence[Stage], images: list[Grey], starts: Points, threads:
 def _train_looks(
     scenes: Scenes, rounds: tuple[int, int], rng: Generator, threads: int, progress: bool
 ) -> list[Stage]:
-    def mistakes(rows: NDArray[np.intp]) -> Points:
-        return drop_points(make_mistakes(scenes.truth[rows], rng), rng)
+    """Each look learns from where the one before leaves the points."""
+    stages: list[Stage] = []
+    answers = make_mistakes(np.tile(scenes.truth, (2, 1, 1)), rng)  # two for each scene
 
-    def after_wide_look(rows: NDArray[np.intp]) -> Points:
-        # The wide look does worse on unseen faces than on these, so its answers are spoilt a bit.
-        found = _found([wide], [scenes.images[row] for row in rows], mistakes(rows), 1)
-        spoilt = make_mistakes(scenes.truth[rows], rng) - scenes.truth[rows]
-        share = (rng.random(len(rows)) < 0.5) * rng.uniform(0, 0.6, len(rows))
-        return jitter(found + share[:, None, None] * spoilt, 0.005, rng)
+    def starts_for(rows: NDArray[np.intp]) -> Points:
+        mistaken = make_mistakes(scenes.truth[rows], rng)
+        if not stages:
+            return drop_points(mistaken, rng)
+        # Earlier looks do worse on unseen faces than on these, so their answers are spoilt a bit.
+        found = answers[rows + len(scenes.images) * rng.integers(2, size=len(rows))]
+        share = (rng.random(len(rows)) < 0.6) * rng.uniform(0, 0.7 / len(stages), len(rows))
+        return jitter(found + share[:, None, None] * (mistaken - scenes.truth[rows]), 0.008, rng)
 
-    wide = train_look(WIDE, scenes, mistakes, rounds, rng, threads, progress)
-    close = train_look(CLOSE, scenes, after_wide_look, rounds, rng, threads, progress)
-    realigned = dataclasses.replace(CLOSE.alignment(), points=WIDE.points)
-    return [wide, dataclasses.replace(close, alignment=realigned)]
+    for i, look in enumerate(LOOKS):
+        stage = train_look(look, scenes, starts_for, rounds, rng, threads, progress)
+        if look is not LOOKS[-1]:
+            starts = answers if i else drop_points(answers, rng)
+            answers = _found([stage], scenes.images * 2, starts, threads)
+        alignment = look.alignment(LOOKS[i - 1].points if i else "points")
+        stages.append(dataclasses.replace(stage, alignment=alignment))
+    return stages
 
 
 def _trials(

@@ -13,6 +13,7 @@ from PIL import Image, ImageFilter
 from scipy.ndimage import map_coordinates
 
 from landsure.align import warp
+from landsure.datasets.face import OTHER_SIDE
 from landsure.geometry import face_size, transform_points
 from landsure.progress import track
 from landsure.training.network.textures import (
@@ -25,9 +26,8 @@ from landsure.training.network.textures import (
 )
 
 Points = NDArray[np.float64]
-MIRRORED = [1, 0, 2, 5, 4, 3, 6]
 SCENE_SIDE = 1.6  # in face sizes
-NON_FACE_SHARE = 0.08
+NON_FACE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,8 @@ class Scenes:
 def make_scenes(
     photos: Sequence[Grey], points: Points, count: int, rng: Generator, progress: bool = False
 ) -> Scenes:
-    """Make `count` scenes from upright faces. Turned heads, being scarce, are used more often."""
-    turn = np.abs(points[:, 2, 0] - points[:, :2, 0].mean(axis=1)) / face_size(points)
-    weights = 1 + np.clip((turn - 0.08) / 0.06, 0, 2)
+    """Make `count` scenes from upright faces. Rare poses and expressions are used more often."""
+    weights = _rarity(points).clip(0.8, 4)
     shares = np.cumsum(weights) / weights.sum()
     sources = rng.permutation(shares.searchsorted((np.arange(count) + 0.5) / count))
     is_face = rng.random(count) >= NON_FACE_SHARE
@@ -56,6 +55,16 @@ def make_scenes(
     ]
     images, truth, hidden = zip(*made, strict=True)
     return Scenes(list(images), np.array(truth), np.array(hidden), is_face)
+
+
+def _rarity(points: Points) -> NDArray[np.float64]:
+    """How far each shape is from the usual one, in five main ways of varying. The mean is 1."""
+    shapes = points[..., 0] + 1j * points[..., 1]
+    eye_lines = np.exp(1j * np.angle(shapes[:, 1] - shapes[:, 0])) * face_size(points)
+    upright = (shapes - shapes.mean(axis=1, keepdims=True)) / eye_lines[:, None]
+    offsets = (upright - upright.mean(axis=0)).view(np.float64)
+    scores = np.linalg.svd(offsets, full_matrices=False)[0][:, :5]
+    return np.asarray(len(points) * np.mean(scores**2, axis=1))
 
 
 def _framing(points: Points, rng: Generator) -> tuple[NDArray[np.float64], int, float]:
@@ -73,7 +82,7 @@ def _face_scene(
     photo: Grey, points: Points, textures: Textures, rng: Generator
 ) -> tuple[Grey, Points, NDArray[np.bool_]]:
     if rng.random() < 0.5:
-        photo, points = photo[:, ::-1], (points * [-1, 1] + [photo.shape[1] - 1, 0])[MIRRORED]
+        photo, points = photo[:, ::-1], (points * [-1, 1] + [photo.shape[1] - 1, 0])[list(OTHER_SIDE)]
     if rng.random() < 0.4:
         photo, points = _turn_head(photo, points, rng)
     matrix, side, size = _framing(points, rng)
@@ -89,17 +98,21 @@ def _empty_scene(
     photo: Grey, points: Points, textures: Textures, rng: Generator
 ) -> tuple[Grey, Points, NDArray[np.bool_]]:
     matrix, side, size = _framing(points, rng)
-    kind = rng.random()
-    if kind < 0.05:
+    kind, shape = rng.random(), transform_points(matrix, points)
+    if kind < 0.04:
         canvas = np.full((side, side), rng.uniform(0, 255), np.float32)
-    elif kind < 0.1:
+    elif kind < 0.08:
         canvas = rng.normal(128, log_uniform(rng, 2, 90), (side, side)).astype(np.float32)
-    elif kind < 0.35:
+    elif kind < 0.26:
         face = _surround(photo, points, matrix, side, textures, rng)
-        canvas = np.rot90(face, rng.integers(1, 4)).copy()
+        canvas = np.rot90(face, int(rng.integers(1, 4))).copy()
+    elif kind < 0.46:  # swapped eyes: the face is upside down, with its eyes on the shape's
+        matrix = -matrix
+        matrix[:, 2] += shape[0] + shape[1]
+        canvas = _surround(photo, points, matrix, side, textures, rng)
     else:
         canvas = textures.sample(side)
-    return _photograph(canvas, size, rng), transform_points(matrix, points), np.ones(7, bool)
+    return _photograph(canvas, size, rng), shape, np.ones(7, bool)
 
 
 def _turn_head(photo: Grey, points: Points, rng: Generator) -> tuple[Grey, Points]:

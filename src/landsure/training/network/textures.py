@@ -20,7 +20,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 
 
 def to_bytes(canvas: NDArray[np.floating]) -> Grey:
-    return (canvas.clip(0, 255) + 0.5).astype(np.uint8)
+    return np.asarray(canvas.clip(0, 255) + 0.5, np.uint8)
 
 
 def placing(source: complex, target: complex, factor: complex) -> NDArray[np.float64]:
@@ -55,7 +55,7 @@ class Textures:
 
     def _photo(self, zoom: float | None = None) -> Grey:
         rng = self._rng
-        photo = np.pad(self._photos[rng.integers(len(self._photos))], 96, "symmetric")
+        photo = np.pad(self._photos[int(rng.integers(len(self._photos)))], 96, "symmetric")
         # Turned by 70 degrees or more, the middle of a face is no longer an upright face.
         factor = (zoom or log_uniform(rng, 1.2, 5)) * np.exp(1j * np.radians(rng.uniform(70, 290)))
         centre = complex(*(rng.uniform(0.3, 0.7, 2) * photo.shape[::-1]))
