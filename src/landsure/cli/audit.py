@@ -5,10 +5,8 @@ import dataclasses
 
 from landsure import audit
 from landsure.audit.pipeline import DEFAULT_SHOWN
-from landsure.checker import Checker
+from landsure.cli.options import add_check_options, chosen_checker
 from landsure.cli.output import print_json
-from landsure.geometry import DEFAULT_TOLERANCE
-from landsure.layouts import LAYOUTS
 
 EXAMPLE = "landsure audit 300w/ -o audit/ --fix"
 
@@ -25,21 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fix", action="store_true", help="also write fixed.csv, with refined key points"
     )
-    parser.add_argument(
-        "--layout",
-        choices=list(LAYOUTS),
-        metavar="NAME",
-        help=f"needed where the format does not say: {', '.join(LAYOUTS)}",
-    )
     parser.add_argument("--images", metavar="FOLDER", help="where the images are, if not found")
-    parser.add_argument("--model", help="a model file (default: the bundled model)")
-    parser.add_argument(
-        "--tolerance",
-        type=float,
-        default=DEFAULT_TOLERANCE,
-        help="the mean error, in face sizes, above which a face fails (default: %(default)s)",
-    )
-    parser.add_argument("--threshold", type=float, help="flag from this failure probability up")
+    add_check_options(parser)
     parser.add_argument(
         "--shown",
         type=int,
@@ -83,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
         args.out,
         layout=args.layout,
         images=args.images,
-        checker=Checker.load(args.model) if args.model else None,
+        checker=chosen_checker(args),
         tolerance=args.tolerance,
         threshold=args.threshold,
         fix=args.fix,

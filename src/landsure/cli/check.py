@@ -3,12 +3,11 @@
 import argparse
 import math
 
-from landsure.checker import Checker
+from landsure.cli.options import add_check_options, chosen_checker
 from landsure.cli.output import print_json, refuse_overwrite
 from landsure.datasets import read_pts
-from landsure.geometry import DEFAULT_TOLERANCE
 from landsure.images import read_image
-from landsure.layouts import KEY_POINTS, LAYOUTS, key_points
+from landsure.layouts import KEY_POINTS, key_points
 from landsure.report import Report
 
 EXAMPLE = "landsure check photo.jpg photo.pts --draw checked.png"
@@ -17,20 +16,7 @@ EXAMPLE = "landsure check photo.jpg photo.pts --draw checked.png"
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("photo", help="the image; points refer to it as a viewer shows it")
     parser.add_argument("points", help="a .pts file, which is 1-based")
-    parser.add_argument(
-        "--layout",
-        choices=list(LAYOUTS),
-        metavar="NAME",
-        help=f"needed for 5, 21 or 106 points: {', '.join(LAYOUTS)}",
-    )
-    parser.add_argument("--model", help="a model file (default: the bundled model)")
-    parser.add_argument(
-        "--tolerance",
-        type=float,
-        default=DEFAULT_TOLERANCE,
-        help="the mean error, in face sizes, above which a face fails (default: %(default)s)",
-    )
-    parser.add_argument("--threshold", type=float, help="flag from this failure probability up")
+    add_check_options(parser)
     parser.add_argument("--draw", metavar="OUT.png", help="write the photo with its checked points")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
 
@@ -52,7 +38,7 @@ def _print_report(report: Report) -> None:
 def run(args: argparse.Namespace) -> int:
     face = key_points(read_pts(args.points), args.layout)
     image = read_image(args.photo)
-    checker = Checker.load(args.model) if args.model else Checker.default()
+    checker = chosen_checker(args)
     report = checker.check(image, face, tolerance=args.tolerance, threshold=args.threshold)
     if args.draw:
         from landsure.drawing import draw, save_picture

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from landsure.checker import Checker
 from landsure.cli import faces as options
+from landsure.cli.options import add_model_options, chosen_checker
 from landsure.cli.output import print_json
 from landsure.evaluation import (
     Evaluation,
@@ -21,24 +21,17 @@ from landsure.evaluation import (
 from landsure.evaluation.samples import COPIES
 from landsure.evaluation.scores import RESAMPLES
 from landsure.extras import require
-from landsure.geometry import DEFAULT_TOLERANCE
 
 EXAMPLE = "landsure evaluate helen/testset --model joint.npz --plots figures"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_options(parser, "judge only these key points and the eyes")
-    parser.add_argument("--model", help="a model file (default: the bundled model)")
+    add_model_options(parser)
     parser.add_argument(
         "--errors",
         choices=["face", "point"],
         help="generate errors of the whole face (the default), or of one key point at a time",
-    )
-    parser.add_argument(
-        "--tolerance",
-        type=float,
-        default=DEFAULT_TOLERANCE,
-        help="the error, in face sizes, above which a result is a failure (default: %(default)s)",
     )
     parser.add_argument(
         "--resamples",
@@ -91,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
         options.refuse_options(args, ["errors"], "with --detections")
     if args.errors == "point":
         options.refuse_options(args, ["plots"], "with --errors point")
-    checker = Checker.load(args.model) if args.model else Checker.default()
+    checker = chosen_checker(args)
     if args.plots:
         require("matplotlib")
         os.makedirs(args.plots, exist_ok=True)
