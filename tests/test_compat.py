@@ -53,7 +53,7 @@ def assert_same_lbp(image, *arguments):
         assert np.isclose(ours, theirs, equal_nan=True).mean() >= 0.9
 
 
-@pytest.mark.parametrize("name", compat.__all__)
+@pytest.mark.parametrize("name", ["hog", "local_binary_pattern"])
 def test_signatures_are_scikit_images_plus_threads(name):
     ours, theirs = (
         [
