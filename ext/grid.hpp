@@ -58,6 +58,13 @@ struct Grid {
   }
   int length() const { return cells * cells * bins(); }
 
+  // Roughly, the time that one centre takes.
+  double nanoseconds() const {
+    if (kind != kSift) return 300 + size * size * (0.5 + bins() / 20.0);
+    const double side = size + 6.5 * cell_size();
+    return 1.5 * side * side + 50 * cells * cells;
+  }
+
   // The patch around any centre. Far outside an image, all patches look alike.
   Rect patch(Point centre) const {
     const auto first = [this](double at) {

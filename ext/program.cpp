@@ -6,6 +6,7 @@ namespace landsure {
 namespace {
 
 constexpr int kMaxSteps = 2048, kMaxChips = 64, kMaxWorkspace = 1 << 22;
+constexpr double kMaxGridNanoseconds = 1e8;  // a face; the other steps are bounded by their sizes
 constexpr int kPadding = Matrix::kColumns;
 
 int total_length(const Spans& spans) {
@@ -187,7 +188,13 @@ struct Program::Sizer {
       descriptor.validate();
       return static_cast<int>(std::min<int64_t>(descriptor.length(), kMaxWorkspace));
     };
-    return std::visit(length, describe.descriptor);
+    const int values = std::visit(length, describe.descriptor);
+    if (const Grid* grid = std::get_if<Grid>(&describe.descriptor)) {
+      program.grid_nanoseconds_ += grid->nanoseconds();
+      require(program.grid_nanoseconds_ <= kMaxGridNanoseconds,
+              "the descriptors are too much work for one face: use fewer or smaller patches");
+    }
+    return values;
   }
 
   int operator()(const step::Shape&) const {

@@ -102,6 +102,7 @@ class Program {
   std::vector<std::pair<Step, Span>> steps_;
   int used_ = round_up(kCoordinates, Matrix::kColumns);
   int chips_ = 0;
+  double grid_nanoseconds_ = 0;
 };
 
 }  // namespace landsure

@@ -5,18 +5,11 @@
 namespace landsure {
 namespace {
 
-// Roughly, the nanoseconds that one centre takes.
-double cost_of(const Grid& grid) {
-  if (grid.kind != Grid::kSift) return 300 + grid.size * grid.size * (0.5 + grid.bins() / 20.0);
-  const double side = grid.size + 6.5 * grid.cell_size();
-  return 1.5 * side * side + 50 * grid.cells * grid.cells;
-}
-
 // Describes `count` centres in each image.
 void describe_all(const Image* images, size_t image_count, const Grid& grid,
                   const Array<double>& centers, size_t count, float* out, int threads) {
   const Point* points = finite_centers(centers.data(), image_count * count);
-  const double cost = cost_of(grid);
+  const double cost = grid.nanoseconds();
   const size_t run = static_cast<size_t>(kItemNanoseconds / cost) + 1;
   const size_t runs = (count + run - 1) / run;
   run_released(image_count * runs, threads_for(cost * count * image_count, threads), [&](size_t i) {

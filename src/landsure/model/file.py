@@ -46,7 +46,13 @@ def _encode(value: Any, arrays: Arrays) -> Any:
         return {"type": type(value).__name__, **fields}
     if isinstance(value, list | tuple):
         return [_encode(item, arrays) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
+    return value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise ModelError(f"a model's header must be JSON, which has no {type(value).__name__}")
 
 
 def _decode(value: Any, arrays: Arrays) -> Any:
@@ -73,7 +79,7 @@ def save_model(model: Model, path: PathLike) -> None:
         "calibration": _encode(model.calibration, arrays),
         "stages": _encode(list(model.stages), arrays),
     }
-    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    arrays["header"] = np.frombuffer(json.dumps(header, default=_plain).encode(), np.uint8)
     size = sum(array.nbytes for array in arrays.values())
     if size > MAX_BYTES - 2**20 or len(arrays["header"]) > MAX_HEADER_BYTES:
         raise ModelError("a model file holds at most 2 GB of weights and 4 MB of header")

@@ -70,7 +70,8 @@ class Model:
 @contextmanager
 def _blame(part: str) -> Iterator[None]:
     try:
-        yield
+        with np.errstate(all="ignore"):  # odd numbers are refused by name, not warned of
+            yield
     except (TypeError, AttributeError, OverflowError) as error:
         raise ModelError(f"the model's {part} has a field of the wrong type or size") from error
     except ValueError as error:
