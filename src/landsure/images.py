@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -125,8 +126,14 @@ def to_rgb(image: ImageLike, channel_order: str = "rgb") -> NDArray[np.uint8]:
     return np.ascontiguousarray(pixels if pixels.shape[2] == 3 else pixels.repeat(3, axis=2))
 
 
+def _as_batch(images: Images) -> Images:
+    foreign = not isinstance(images, np.ndarray) and hasattr(images, "__dlpack__")
+    return _foreign_array(images) if foreign else images
+
+
 def batch_length(images: Images) -> int:
     """The number of images in a batch. One image in place of a sequence is refused."""
+    images = _as_batch(images)
     single = isinstance(images, np.ndarray) and images.dtype != object and images.ndim < 3
     # No real image is 4 pixels wide, so this shape is one picture with its channels.
     single |= isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4
@@ -151,11 +158,12 @@ def run_batch(
     singly, so that few pictures are in memory at once; nearby equal paths are decoded once. An
     image that cannot be used goes to `on_error(row, error)` or, without that, raises.
     """
+    images = _as_batch(images)
     count = batch_length(images)
     threads = whole_number(threads, "threads", 1, 1024)
     in_memory = isinstance(images, list | tuple | np.ndarray)
 
-    def run_singly(rows: list[int]) -> None:
+    def run_singly(rows: Iterable[int]) -> None:
         pixels = None
         for row in rows:
             try:
@@ -188,11 +196,14 @@ def run_batch(
         _run_on_threads(run_singly, list(runs.values()), threads)
 
 
-def _run_on_threads(task: Callable[[list[int]], None], runs: list[list[int]], threads: int) -> None:
+def _run_on_threads(
+    task: Callable[[Iterable[int]], None], runs: list[list[int]], threads: int
+) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(threads)
+    pool, wanted = ThreadPoolExecutor(threads), True
     try:
-        list(pool.map(task, runs))
+        list(pool.map(task, (takewhile(lambda _: wanted, rows) for rows in runs)))
     finally:
+        wanted = False  # after Ctrl-C or an error, a long run ends at its next row
         pool.shutdown(cancel_futures=True)
