@@ -12,6 +12,7 @@ if sys.platform != "win32":
     flags = ["-O3", "-fno-math-errno", "-ffp-contract=fast", "-pthread", "-Wall", "-Wextra"]
     if os.environ.get("LANDSURE_WERROR"):
         flags.append("-Werror")
+flags += os.environ.get("LANDSURE_CXXFLAGS", "").split()  # last, so that they override ours
 
 ParallelCompile("LANDSURE_BUILD_JOBS").install()
 setup(
