@@ -3,7 +3,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install -qq --no-compile --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check
 NATIVE := $(shell find ext src -name '*.[ch]pp' -o -name '*.inl' -o -name '*.h')
 
 .PHONY: demo test bench lint clean
