@@ -103,3 +103,16 @@ def test_a_data_set_without_usable_points_is_refused(tmp_path):
     write_pts(tmp_path / "a.pts", np.ones((5, 2)))
     with pytest.raises(InputError, match=r"five_point or dlib5.*--layout"):
         audit.run(tmp_path, tmp_path / "out")
+
+
+def test_a_folder_of_broken_files_names_the_cause(tmp_path):
+    (tmp_path / "a.pts").write_text("1 2 3\n")
+    with pytest.raises(InputError, match=r"a\.pts, line 1: expected x and y"):
+        audit.run(tmp_path, tmp_path / "out")
+
+
+def test_fixed_labels_beside_the_originals_are_not_read_with_them(drifting, tmp_path):
+    audit.run(drifting, drifting.parent, fix=True)
+    assert {face.source for face in landsure.datasets.load(drifting.parent)} == {drifting}
+    alone = audit.run(drifting, tmp_path / "out", fix=True).fixed_labels
+    assert {face.source for face in landsure.datasets.load(alone.parent)} == {alone}

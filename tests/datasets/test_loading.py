@@ -120,3 +120,20 @@ def test_any_bytes_give_faces_or_our_error(put, name):
             outcomes.add("faces")
             assert {face.points.shape[1:] for face in faces} == {(2,)}
     assert outcomes == {"faces", "error"}
+
+
+def test_a_file_that_does_not_fit_the_layout_goes_to_the_handler(put, tmp_path):
+    put("a.pts", "1 1\n" * 4)
+    put("b.pts", "1 1\n" * 5)
+    errors = []
+    (face,) = iter_faces(tmp_path, layout="dlib5", on_error=lambda *args: errors.append(args))
+    assert (face.layout, [error[0].name for error in errors]) == ("dlib5", ["a.pts"])
+
+
+def test_an_image_is_the_same_however_its_path_is_spelled(put, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    put("a.jpg")
+    put("a.pts", "1 1\n2 2\n")
+    put("lists/one.csv", f"{HEADER}../a.jpg,1,1,2,2\n../b.jpg,1,1,2,2\n")
+    put("lists/two.csv", f"{HEADER}{tmp_path / 'b.jpg'},1,1,2,2\n")
+    assert [face.source.name for face in load(".")] == ["a.pts", "one.csv"]

@@ -63,3 +63,12 @@ def test_hidden_files_and_link_loops_are_passed_over(put, tmp_path):
     put("._a.pts", b"\x00\x05\x16")
     (tmp_path / "loop").symlink_to(tmp_path)
     assert len(load(tmp_path)) == 1
+
+
+@pytest.mark.parametrize("prefix", ["", "photos/", "C:\\work\\Photos\\", "/old/photos/x/photos/"])
+def test_names_may_pass_through_the_named_folder(put, prefix):
+    image = put("new/photos/a/1.jpg")
+    labels = put("a.csv", f"{HEADER}{prefix}a/1.jpg,1,2,3,4\nother/a/1.jpg,1,2,3,4\n")
+    found, namesake = load(labels, images=image.parents[1])
+    assert found.image_path == image
+    assert not namesake.image_path.exists()

@@ -22,7 +22,7 @@ from landsure.datasets.text import StrPath, fault, format_number, quote
 from landsure.errors import InputError
 from landsure.layouts import KEY_POINTS, LAYOUTS
 
-_IMAGE_COLUMNS = (
+IMAGE_COLUMNS = (
     *("image", "image_path", "image_name", "image_file"),
     *("file", "filename", "file_name", "path", "image_id"),
 )
@@ -130,7 +130,7 @@ class _Columns:
         else:
             layout, places, count = None, list(range(len(numbers))), len(numbers)
         place = dict(zip(numbers, places, strict=True))
-        image = next(name for name in _IMAGE_COLUMNS if name in row.columns)
+        image = next(name for name in IMAGE_COLUMNS if name in row.columns)
         used = {image, *found} if named else {image, *found, "layout"}
         positions = [2 * place[number] + "xy".index(axis) for number, axis in found.values()]
         others = [name for name in names if name not in used]
@@ -139,7 +139,7 @@ class _Columns:
 
 def _is_header(names: list[str]) -> bool:
     # Up to two numbered points are the corners of a box, not landmarks.
-    return any(name in _IMAGE_COLUMNS for name in names) and (
+    return any(name in IMAGE_COLUMNS for name in names) and (
         bool(_named(names)) or len(_numbered(names)) > 4
     )
 

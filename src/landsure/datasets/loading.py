@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import math
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from landsure.datasets.csv_faces import is_face_table, read_csv
 from landsure.datasets.face import Face
 from landsure.datasets.imglab import read_imglab
 from landsure.datasets.locate import (
+    AUDIT_FIXED,
+    AUDIT_JOURNAL,
     NamedImages,
     PairedImages,
     list_folder,
@@ -66,7 +69,7 @@ def load(
 
     Args:
         path: The file or folder. Its format is recognised.
-        layout: The layout of points whose format and number do not settle it.
+        layout: The layout of every face, for points whose format and number do not settle it.
         images: The folder of the images, if they are not where the format keeps them.
 
     Returns:
@@ -88,37 +91,46 @@ def iter_faces(
 ) -> Iterator[Face]:
     """Yield the faces of :func:`load` one at a time.
 
-    If a folder's file for a single face cannot be read, ``on_error(file, image, error)`` is
-    called instead of raising. A malformed list always raises.
+    If a folder's file for a single face cannot be read, or does not fit `layout`,
+    ``on_error(file, image, error)`` is called instead of raising. A malformed list always raises.
     """
     path, folder = Path(path), None if images is None else Path(images)
     if folder is not None and not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder of images")
     if isinstance(layout, str) and layout not in LAYOUTS:
         raise InputError(f"unknown layout {layout!r}; choose from {', '.join(LAYOUTS)}")
+    empty = True
+
+    def handle(source: Path, image: Path, error: Exception) -> None:
+        nonlocal empty
+        empty = False
+        if on_error is None:
+            raise error
+        on_error(source, image, error)
+
     if path.is_dir():
-        faces = _read_folder(path, layout, folder, on_error)
+        faces = _read_folder(path, layout, folder, handle)
     elif path.is_file():
         faces = _read_file(path, layout, folder)
     else:
         raise InputError(f"{path}: there is no such file or folder")
-    empty = True
     for face in faces:
         empty = False
-        if layout is not None and len(face.points):
-            _apply_layout(face, layout)
-        face.layout = face.layout or _layout_of_count(len(face.points))
         yield face
     if empty:
         raise fault(path, None, f"found no faces; landsure reads {_KNOWN}")
 
 
-def _apply_layout(face: Face, layout: str | Layout) -> None:
+def _with_layout(face: Face, layout: str | Layout | None) -> Face:
+    if layout is None or not len(face.points):
+        face.layout = face.layout or _layout_of_count(len(face.points))
+        return face
     try:
         resolve(layout, len(face.points))
     except InputError as error:
         raise fault(face.source or face.image_path, face.line, str(error)) from None
     face.layout = layout
+    return face
 
 
 @functools.cache
@@ -140,30 +152,34 @@ def _read_file(path: Path, layout: str | Layout | None, images: Path | None) -> 
         face = _read_face(kind, path, path.parent, paired)
         if face is None:
             raise fault(path, None, "the file has no array named pt2d")
-        yield face
+        yield _with_layout(face, layout)
     else:
         cause = "the format is not recognised" if path.stat().st_size else "the file is empty"
         raise fault(path, None, f"{cause}; landsure reads {_KNOWN}, with text in UTF-8")
 
 
 def _read_folder(
-    root: Path, layout: str | Layout | None, images: Path | None, on_error: ErrorHandler | None
+    root: Path, layout: str | Layout | None, images: Path | None, on_error: ErrorHandler
 ) -> Iterator[Face]:
     listings = dict(walk(root))
     files: dict[str, list[tuple[Path, str]]] = {}
     for folder, names in listings.items():
+        if AUDIT_FIXED in names and AUDIT_JOURNAL in names:
+            names.remove(AUDIT_FIXED)
         for name in names:
             kind = _SUFFIXES.get(split_suffix(name)[1])
             if kind and kind not in _FACE_FORMATS:
                 kind = _recognise(kind, folder / name)
             if kind:
                 files.setdefault(kind, []).append((folder, name))
+    if not files and (root / AUDIT_FIXED).is_file() and (root / AUDIT_JOURNAL).is_file():
+        files["csv"] = [(root, AUDIT_FIXED)]
 
     paired = PairedImages(listings, root, images)
     labelled: set[str] = set()
     for kind in sorted(files, key=(_FACE_FORMATS + _LIST_FORMATS).index):
         if kind in _FACE_FORMATS:
-            faces = _read_faces(kind, files[kind], paired, on_error)
+            faces = _read_faces(kind, files[kind], layout, paired, on_error)
         else:
             faces = _read_lists(kind, [a / b for a, b in files[kind]], layout, images)
         if len(files) == 1:
@@ -171,7 +187,7 @@ def _read_folder(
             return
         earlier = frozenset(labelled)
         for face in faces:
-            if (image := str(face.image_path)) not in earlier:
+            if (image := os.path.abspath(face.image_path)) not in earlier:
                 labelled.add(image)
                 yield face
 
@@ -199,15 +215,18 @@ def _text_format(path: Path) -> str | None:
 
 
 def _read_faces(
-    kind: str, files: list[tuple[Path, str]], paired: PairedImages, on_error: ErrorHandler | None
+    kind: str,
+    files: list[tuple[Path, str]],
+    layout: str | Layout | None,
+    paired: PairedImages,
+    on_error: ErrorHandler,
 ) -> Iterator[Face]:
     for folder, name in files:
         path = folder / name
         try:
             face = _read_face(kind, path, folder, paired)
+            face = face and _with_layout(face, layout)
         except (InputError, OSError) as error:
-            if on_error is None:
-                raise
             on_error(path, _image_if_clear(path, paired), error)
         else:
             if face is not None:
@@ -263,7 +282,8 @@ def _read_lists(
         for face in _read_list(kind, path, layout, images):
             if len(paths) > 1:
                 labels = face.points.tobytes() or repr(face.box).encode()
-                key = str(face.image_path), hashlib.blake2b(labels, digest_size=16).digest()
+                digest = hashlib.blake2b(labels, digest_size=16).digest()
+                key = os.path.abspath(face.image_path), digest
                 if key in seen:
                     continue
                 keys.add(key)
@@ -274,8 +294,9 @@ def _read_lists(
 def _read_list(
     kind: str, path: Path, layout: str | Layout | None, images: Path | None
 ) -> Iterator[Face]:
-    named = NamedImages([images] if images else _image_roots(kind, path))
-    return read_imglab(path, named, layout) if kind == "imglab" else _READERS[kind](path, named)
+    named = NamedImages([images], moved=True) if images else NamedImages(_image_roots(kind, path))
+    faces = read_imglab(path, named, layout) if kind == "imglab" else _READERS[kind](path, named)
+    return (_with_layout(face, layout) for face in faces)
 
 
 def _image_roots(kind: str, path: Path) -> list[Path]:

@@ -16,7 +16,7 @@ IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp", ".gif", ".avif"}
 )
 AUDIT_JOURNAL, AUDIT_FIXED = "landsure-audit.sqlite", "fixed.csv"
-"""The labels that an audit writes beside its journal are no part of a data set around them."""
+"""The labels that an audit writes beside its journal are no part of a folder that has others."""
 
 _FACE_NUMBER = re.compile(r"[_-]\d+$")
 _LABEL_FOLDER = re.compile("anno|label|landmark|points|pts", re.IGNORECASE)
@@ -47,8 +47,6 @@ def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
         if real not in seen:
             seen.add(real)
             folders, files = list_folder(folder)
-            if folder != root and AUDIT_JOURNAL in files and AUDIT_FIXED in files:
-                files.remove(AUDIT_FIXED)
             yield folder, files
             pending.extend(folder / name for name in reversed(folders))
 
@@ -73,9 +71,12 @@ class NamedImages:
     Args:
         roots: Folders that the names may be relative to, likeliest first. The first that holds
             a named image is used from then on.
+        moved: The first root may be a folder that the names pass through, as "photos" is for
+            "photos/1.jpg" and "C:/work/photos/1.jpg".
     """
 
-    def __init__(self, roots: Sequence[Path]) -> None:
+    def __init__(self, roots: Sequence[Path], moved: bool = False) -> None:
+        self._moved = fold(os.path.basename(os.path.abspath(roots[0]))) if moved else None
         self._roots = [root for root in roots if root.is_dir()] or [roots[0]]
         self._listings: dict[Path, dict[str, list[str]]] = {}
 
@@ -83,12 +84,21 @@ class NamedImages:
         """The image's path, or where it should be if it is missing."""
         name = name.replace("\\", "/")
         for root in self._roots:
-            path = root / name
-            found = path if os.path.exists(path) else self._find_folded(root, name)
-            if found:
+            if found := self._find_in(root, name):
                 self._roots = [root]
                 return found
+        if self._moved:
+            parts = name.split("/")
+            for start, folder in enumerate(parts[:-1], 1):
+                if fold(folder) == self._moved and (
+                    found := self._find_in(self._roots[0], "/".join(parts[start:]))
+                ):
+                    return found
         return self._roots[0] / name
+
+    def _find_in(self, root: Path, name: str) -> Path | None:
+        path = root / name
+        return path if os.path.exists(path) else self._find_folded(root, name)
 
     def _find_folded(self, path: Path, name: str) -> Path | None:
         """Follow `name` from `path` as Windows and macOS would."""
