@@ -126,3 +126,27 @@ def test_two_audits_cannot_share_a_folder(drifting, tmp_path):
         pytest.raises(LandsureError, match="another audit"),
     ):
         audit.run(drifting, tmp_path, restart=True)
+
+
+@pytest.mark.parametrize("name", ["results.csv", "fixed.csv"])
+def test_an_edited_output_is_kept(drifting, tmp_path, name):
+    out = tmp_path / "out"
+    audit.run(drifting, out, fix=True)
+    edited = (out / name).read_bytes().replace(b"1.jpg", b"1.png")
+    (out / name).write_bytes(edited)
+    with pytest.raises(InputError, match=f"{name} has been changed.*rename"):
+        audit.run(drifting, out, fix=True)
+    assert (out / name).read_bytes() == edited
+    (out / name).rename(out / "mine.csv")
+    assert audit.run(drifting, out, fix=True).resumed == 48
+    (out / name).write_bytes(edited)
+    audit.run(drifting, out, fix=True, restart=True)
+    assert (out / name).read_bytes() != edited
+
+
+def test_a_file_that_no_audit_wrote_is_kept(drifting, tmp_path):
+    audit.run(drifting, tmp_path)
+    (tmp_path / "fixed.csv").write_text("mine")
+    assert audit.run(drifting, tmp_path).resumed == 48
+    with pytest.raises(InputError, match=r"fixed\.csv"):
+        audit.run(drifting, tmp_path, fix=True)

@@ -99,3 +99,17 @@ def test_labels_in_the_stored_frame_are_explained(
     assert (wrong["ok"], right["ok"], right["note"]) == ("false", "true", "")
     assert "EXIF" in wrong["note"]
     np.testing.assert_array_equal(datasets.load(summary.fixed_labels)[0].points, truth)
+
+
+def test_odd_images_do_not_end_an_audit(make_dataset, photo, astronaut_points, tmp_path, rows):
+    dataset = make_dataset([(name, astronaut_points) for name in ("float.tif", "a.jpg", "b.jpg")])
+    photo.convert("F").save(dataset.parent / "float.tif")  # its values run up to 255
+    exif = Image.Exif()
+    exif.update({0x0112: 3, 0x010F: "a maker"})
+    # Text under the tag of a resolution, which Pillow reads and then cannot write.
+    damaged = exif.tobytes().replace(b"\x01\x0f", b"\x01\x1a")
+    photo.rotate(180).save(dataset.parent / "a.jpg", exif=damaged)
+    results = {row["image"]: row for row in rows(audit.run(dataset, tmp_path / "out").results)}
+    assert "float" in results["float.tif"]["reason"]
+    assert results["a.jpg"]["ok"] == "true" or "damaged" in results["a.jpg"]["reason"]
+    assert results["b.jpg"]["ok"] == "true"

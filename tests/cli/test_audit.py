@@ -35,3 +35,9 @@ def test_bad_input_is_one_line(command, capsys):
     assert main([*command, "--images", "absent"]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert "absent" in line
+
+
+def test_fixed_labels_of_an_earlier_run_are_pointed_out(command, capsys):
+    for options, stale in (([], False), (["--fix"], False), ([], True)):
+        main([*command, *options])
+        assert ("fixed.csv is from an earlier run" in capsys.readouterr().out) == stale

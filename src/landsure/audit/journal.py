@@ -1,12 +1,14 @@
 """The scores of finished chunks, kept in the output folder so that an audit can resume.
 
 An SQLite file whose `user_version` is its format. In format 1, table `audit` holds the data set's
-path, and table `chunks` holds each chunk's key, its `SCORE` records, and its reasons as JSON.
+path; `chunks` holds each chunk's key, its `SCORE` records, and its reasons as JSON; and `outputs`
+holds the name and SHA-256 of each file that the audit wrote, with NULL while it is being written.
 """
 
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import json
 import os
 import sqlite3
@@ -50,6 +52,31 @@ class Journal:
         self._database.executemany("DELETE FROM chunks WHERE key = ?", stale)
         self._database.commit()
 
+    def wrote(self, path: Path) -> bool:
+        """Whether a file is as this audit left it, so that replacing it loses nobody's work."""
+        query = "SELECT digest FROM outputs WHERE name = ?"
+        found = self._database.execute(query, [path.name]).fetchone()
+        return found in ((None,), (_digest(path),))
+
+    @contextlib.contextmanager
+    def writing(self, path: Path) -> Iterator[None]:
+        """Record the file that the block writes. One that a kill interrupts stays the audit's."""
+        self._record(path.name, None)
+        yield
+        self._record(path.name, _digest(path))
+
+    def _record(self, name: str, digest: bytes | None) -> None:
+        self._database.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?)", [name, digest])
+        self._database.commit()
+
+
+def _digest(path: Path) -> bytes:
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.digest()
+
 
 @contextlib.contextmanager
 def open_journal(path: Path, dataset: Path, restart: bool) -> Iterator[Journal]:
@@ -70,7 +97,8 @@ def open_journal(path: Path, dataset: Path, restart: bool) -> Iterator[Journal]:
         if "locked" in str(error):
             raise LandsureError(f"another audit is writing to {path.parent}") from None
         raise LandsureError(
-            f"cannot write {path} ({error}); make room, and run the same command to resume"
+            f"cannot write {path} ({error}); check the folder's free space and permissions, "
+            "and run the same command to resume"
         ) from error
     except sqlite3.DatabaseError as error:
         raise LandsureError(f"{path} is damaged ({error}); start anew with --restart") from error
@@ -82,8 +110,8 @@ def _connect(path: Path, restart: bool) -> sqlite3.Connection:
         database.execute("PRAGMA locking_mode = EXCLUSIVE")
         database.execute("BEGIN EXCLUSIVE")
         if restart:
-            database.execute("DROP TABLE IF EXISTS audit")
-            database.execute("DROP TABLE IF EXISTS chunks")
+            for table in ("audit", "chunks", "outputs"):
+                database.execute(f"DROP TABLE IF EXISTS {table}")
             database.execute("PRAGMA user_version = 0")
     except sqlite3.DatabaseError as error:
         database.close()
@@ -99,6 +127,7 @@ def _claim(database: sqlite3.Connection, folder: Path, dataset: bytes) -> None:
     if version == 0:
         database.execute("CREATE TABLE audit (dataset BLOB)")
         database.execute("CREATE TABLE chunks (key BLOB PRIMARY KEY, scores BLOB, reasons TEXT)")
+        database.execute("CREATE TABLE outputs (name TEXT PRIMARY KEY, digest BLOB) WITHOUT ROWID")
         database.execute("INSERT INTO audit VALUES (?)", [dataset])
         database.execute(f"PRAGMA user_version = {FORMAT}")
     elif version != FORMAT:

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from landsure.datasets.face import Points, swap_sides
-from landsure.images import MAX_FILE_PIXELS, read_image
+from landsure.errors import InputError
+from landsure.images import MAX_FILE_PIXELS, read_image, to_grey
 
 _EXIF_ORIENTATION = 0x0112
 _LARGEST_READ = 2**26
-_DAMAGE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 # A JPEG segment's marker and length, and what follows them if it is a frame header.
 _SEGMENT = struct.Struct(">HHBHHB")
@@ -52,12 +52,16 @@ class Photo(NamedTuple):
 
 
 def read_photo(path: str, size: int) -> Photo:
-    """Decode a file of about `size` bytes, raising as `read_image` does.
+    """Decode a file of about `size` bytes.
 
     A JPEG holds its grey picture apart from its colours, so only that part is decoded.
+
+    Raises:
+        InputError: Its content is no usable image.
+        OSError: It cannot be opened.
     """
     orientation = None
-    with contextlib.suppress(*_DAMAGE):  # `read_image` meets the same fault, and words it.
+    with contextlib.suppress(Exception):  # `read_image` meets the same fault, and words it.
         data = b""
         if size < _LARGEST_READ:
             with io.FileIO(path) as file:
@@ -70,7 +74,14 @@ def read_photo(path: str, size: int) -> Photo:
                     sides = picture.size
         if sides and data and 0 < sides[0] * sides[1] <= MAX_FILE_PIXELS:
             return Photo(_decode_grey(data, sides), None)
-    return Photo(read_image(path), orientation)
+    try:
+        pixels = read_image(path)
+    except (InputError, OSError, MemoryError):
+        raise
+    except Exception as error:  # Pillow raises many types for damaged EXIF and TIFF tags.
+        raise InputError(f"cannot read the image {path}: it is damaged ({error})") from error
+    # Only float pixels can be out of range, which must show here and not in a later step.
+    return Photo(to_grey(pixels) if pixels.dtype.kind == "f" else pixels, orientation)
 
 
 def _orientation(picture: Image.Image) -> int | None:
@@ -84,8 +95,8 @@ def _orientation(picture: Image.Image) -> int | None:
 def _bare_jpeg_sides(data: bytes) -> tuple[int, int] | None:
     """The width and height of a grey or colour JPEG with an ordinary header and no EXIF.
 
-    Pillow reads every table of the header in Python, which is a tenth of a small photo's audit.
-    Anything unusual gives None, and is left to Pillow.
+    `Image.open` reads every table of the header in Python: with it and `draft`, an audit of small
+    photos takes a fifth longer. Anything unusual gives None, and is left to Pillow.
     """
     sides, at = None, 2
     while data.startswith(b"\xff\xd8") and at + _SEGMENT.size <= len(data):

@@ -67,7 +67,8 @@ def run(
         progress: Show a bar on stderr.
 
     Raises:
-        InputError: The labels cannot be read, or `out` holds results that are not this audit's.
+        InputError: The labels cannot be read, or `out` holds results that are edited or not this
+            audit's.
     """
     checker = checker or Checker.default()
     checker.check_batch([], [], tolerance=tolerance, threshold=threshold)  # refuses a bad rule
@@ -83,6 +84,12 @@ def run(
     scores = Scores(Scores.unscored(len(labels)).table, reasons)
     out.mkdir(parents=True, exist_ok=True)
     with open_journal(out / AUDIT_JOURNAL, dataset, restart) as journal:
+        for path in (out / name for name in _OUTPUTS if fix or name != AUDIT_FIXED):
+            if not restart and path.exists() and not journal.wrote(path):
+                raise InputError(
+                    f"{path} has been changed since the last audit: "
+                    "rename it to keep it, or replace it with --restart"
+                )
         _remove_partial_files(out)
         waiting = [task for task in tasks if not _resume(task, journal, scores)]
         remaining = sum(len(task.rows) for task in waiting)
@@ -112,10 +119,13 @@ def run(
             report=out / _REPORT,
             fixed_labels=out / AUDIT_FIXED if fix else None,
         )
-        write_results(summary.results, labels, scores)
-        write_report(dataset, summary, labels, scores, gallery.pictures(labels, scores))
+        with journal.writing(summary.results):
+            write_results(summary.results, labels, scores)
+        with journal.writing(summary.report):
+            write_report(dataset, summary, labels, scores, gallery.pictures(labels, scores))
         if summary.fixed_labels:
-            write_fixed(summary.fixed_labels, labels, scores)
+            with journal.writing(summary.fixed_labels):
+                write_fixed(summary.fixed_labels, labels, scores)
     return summary
 
 

@@ -7,6 +7,7 @@ from landsure import audit
 from landsure.audit.pipeline import DEFAULT_SHOWN
 from landsure.cli.options import add_check_options, chosen_checker
 from landsure.cli.output import print_json
+from landsure.datasets.locate import AUDIT_FIXED
 
 EXAMPLE = "landsure audit 300w/ -o audit/ --fix"
 
@@ -60,6 +61,8 @@ def _print_summary(summary: audit.Summary) -> None:
     for path in (summary.results, summary.report, summary.fixed_labels):
         if path:
             print(f"wrote {path}")
+    if not summary.fixed_labels and (old := summary.results.with_name(AUDIT_FIXED)).exists():
+        print(f"{old} is from an earlier run; --fix renews it")
 
 
 def run(args: argparse.Namespace) -> int:
