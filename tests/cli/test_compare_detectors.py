@@ -125,3 +125,20 @@ def test_a_mistake_gets_one_line(words, message, capsys):
     assert command(f"{words} --no-plots") == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_detections_in_the_data_sets_folder_are_never_taken_for_truth(capsys):
+    assert command(". --detections eyes.csv --no-plots") == 2
+    assert "name the annotation file itself" in capsys.readouterr().err
+    assert command("truth.csv --detections truth.csv --no-plots") == 0
+
+
+def test_layout_and_images(capsys):
+    for folder in ("labels", "elsewhere"):
+        Path(folder).mkdir()
+    Path("labels/a.pts").write_text("11 11\n31 11\n21 21\n13 31\n29 31\n")
+    Path("elsewhere/a.png").touch()
+    Path("mine.csv").write_text(f"image,{EYES}\nelsewhere/a.png,10,10,30,10\n")
+    words = "labels --detections mine.csv --no-plots --quiet -o detector-comparison"
+    assert command(f"{words} --layout five_point --images elsewhere") == 0
+    assert (table()[0]["frr"], capsys.readouterr().err) == ("0", "")

@@ -73,3 +73,9 @@ def test_mistakes_are_explained(corpus, boxes_for):
         compare(corpus, [replace(run, shapes=run.shapes[:5])])
     with pytest.raises(InputError, match="method must be one of"):
         compare(corpus, [run], method="guess")
+
+
+def test_pairing_takes_empty_lists_for_images_with_nothing(corpus, boxes_for):
+    truth = corpus.eyes[:2]
+    images, _, eyes = pair_boxes([[], *truth], [(), [], boxes_for(truth, 0.4, 0.4)[1].tolist()])
+    assert (images.tolist(), eyes.tolist()) == ([2], truth[1].tolist())

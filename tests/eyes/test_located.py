@@ -52,3 +52,11 @@ def test_mistakes_are_explained(astronaut):
         LocatedEyes().predict([astronaut], [[176, 66, 96, 96]])
     with pytest.raises(InputError, match="outside its 512 x 512 image"):
         LocatedEyes().predict([astronaut], [[600, 0, 700, 100]])
+
+
+def test_a_presets_name_stands_for_its_estimator(astronaut):
+    by_name, by_value = (
+        LocatedEyes(start).predict([astronaut], [[170, 60, 280, 170]])
+        for start in ("haar", EyeEstimator.preset("haar"))
+    )
+    np.testing.assert_array_equal(by_name, by_value)

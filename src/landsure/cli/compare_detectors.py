@@ -23,6 +23,7 @@ from landsure.eyes.detections import read_detections, run_detector
 from landsure.eyes.estimator import EyeEstimator, coefficient_spread
 from landsure.eyes.presets import PRESETS
 from landsure.eyes.protocol import ALPHA, check_alpha
+from landsure.layouts import LAYOUTS
 
 EXAMPLE = (
     "landsure compare-detectors bioid/ --no-faces scenes/ --detector haar:min_neighbors=1,3,6 "
@@ -55,6 +56,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     add = parser.add_argument
     add("faces", help="a data set with the eyes of every face annotated")
+    add("--layout", choices=list(LAYOUTS), metavar="NAME", help="needed for 5 or 21 unnamed points")
+    add("--images", metavar="FOLDER", help="where the data set's images are, if not found")
     add("--no-faces", metavar="FOLDER", help="images without faces, for the false acceptance rate")
     add(
         "--detector",
@@ -88,6 +91,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--eyes", choices=METHODS, default=METHODS[0], help="how boxes become eyes")
     add("--alpha", type=float, default=ALPHA, help="tolerance in eye distances (default: 0.25)")
     add(
+        "-o",
         "--output",
         type=Path,
         default=Path("detector-comparison"),
@@ -96,6 +100,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--no-plots", action="store_true", help="write only the table; needs no matplotlib")
     add("--json", action="store_true", help="print the table and the curves as JSON")
+    add("--quiet", action="store_true", help="show no progress")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -110,11 +115,13 @@ def run(args: argparse.Namespace) -> int:
     for name in (_TABLE, _LOCALISATION, _ROC):
         refuse_overwrite(args.output / name, args.faces, args.fit, *args.detections)
 
-    corpus = Corpus.load(args.faces, args.no_faces, args.fit)
+    corpus = Corpus.load(
+        args.faces, args.no_faces, args.fit, layout=args.layout, images=args.images
+    )
     runs = [each for path in args.detections for each in read_detections(path, corpus)]
     args.output.mkdir(parents=True, exist_ok=True)
     for name, setting, detector in detectors:
-        runs += run_detector(detector, corpus, name, setting, progress=True)
+        runs += run_detector(detector, corpus, name, setting, progress=not args.quiet)
     corpus, results = compare(corpus, runs, alpha=args.alpha, method=args.eyes, coefficients=given)
 
     rows = [result.summary() for result in results]
@@ -134,7 +141,8 @@ def run(args: argparse.Namespace) -> int:
         print_json({**overview, "alphas": ALPHAS, "results": rows})
     else:
         _print_report(overview, results, rows)
-    print(f"wrote {args.output}", file=sys.stderr)
+    if not args.quiet:
+        print(f"wrote {args.output}", file=sys.stderr)
     return 0
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from landsure.errors import InputError
 from landsure.eyes.asef import ASEF
@@ -14,7 +15,7 @@ from landsure.eyes.corpus import Corpus
 from landsure.eyes.detections import Detections
 from landsure.eyes.estimator import EyeEstimator
 from landsure.eyes.located import LocatedEyes
-from landsure.eyes.protocol import ALPHA, MAX_ALPHA, Evaluation, Rates, check_alpha
+from landsure.eyes.protocol import ALPHA, MAX_ALPHA, Evaluation, Rates, check_alpha, stack_images
 from landsure.eyes.shapes import Floats, Indices
 
 METHODS = ("coefficients", "asef", "locator")
@@ -131,7 +132,9 @@ def compare(
     return corpus, results
 
 
-def pair_boxes(truth: Sequence[Floats], boxes: Sequence[Floats]) -> tuple[Indices, Floats, Floats]:
+def pair_boxes(
+    truth: Sequence[ArrayLike], boxes: Sequence[ArrayLike]
+) -> tuple[Indices, Floats, Floats]:
     """Pair a detector's boxes with true faces before its coefficients are known.
 
     A typical detector's coefficients give a loose first pairing. Coefficients fitted on that give
@@ -144,8 +147,9 @@ def pair_boxes(truth: Sequence[Floats], boxes: Sequence[Floats]) -> tuple[Indice
     Returns:
         For each pair, the image's number, the box and the true eyes.
     """
-    every_box, every_face = np.concatenate(boxes), np.concatenate(truth)
-    estimator, counts = _ANY_DETECTOR, [len(rows) for rows in boxes]
+    every_box, counts = stack_images(boxes, (4,), "boxes")
+    every_face, _ = stack_images(truth, (2, 2), "truth")
+    estimator = _ANY_DETECTOR
     for alpha in (MAX_ALPHA, MAX_ALPHA / 2):
         found = np.split(estimator.predict(every_box), np.cumsum(counts)[:-1])
         faces, chosen = Evaluation(truth, found).match(alpha)

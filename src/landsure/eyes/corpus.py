@@ -16,6 +16,7 @@ from landsure.datasets.locate import IMAGE_SUFFIXES, split_suffix, walk
 from landsure.errors import InputError
 from landsure.eyes.shapes import Floats
 from landsure.files import PathLike
+from landsure.layouts import Layout
 
 FIT_SHARE = 0.2
 """The share of annotated images that `Corpus.set_aside` takes."""
@@ -31,16 +32,24 @@ class Corpus:
         fitting: True for each image that is kept for fitting.
         left_out: Images that take no part, because one of their faces lacks an annotated eye: a
             detection of it would be neither right nor wrong.
+        found_lists: The lists of true faces that were found in a folder, and not named.
     """
 
     paths: list[Path]
     eyes: list[Floats]
     fitting: NDArray[np.bool_]
     left_out: tuple[Path, ...] = ()
+    found_lists: frozenset[Path] = frozenset()
 
     @classmethod
     def load(
-        cls, faces: PathLike, no_faces: PathLike | None = None, fit: PathLike | None = None
+        cls,
+        faces: PathLike,
+        no_faces: PathLike | None = None,
+        fit: PathLike | None = None,
+        *,
+        layout: str | Layout | None = None,
+        images: PathLike | None = None,
     ) -> Corpus:
         """Read the images to score, and optionally others to fit on.
 
@@ -48,9 +57,13 @@ class Corpus:
             faces: A data set that `landsure.datasets.load` reads, with every face annotated.
             no_faces: A folder of images that show no face.
             fit: Another data set, which shares no image with the first.
+            layout: The layout of those faces, in either data set, that do not settle their own.
+            images: The folder of the first data set's images, if they are not found.
         """
-        scored, left_out = _annotated(faces)
-        fitted, more_left_out = ({}, []) if fit is None else _annotated(fit)
+        scored, left_out, lists = _annotated(faces, layout, images)
+        fitted, more_left_out, more_lists = (
+            ({}, [], set[Path]()) if fit is None else _annotated(fit, layout, None)
+        )
         left_out += more_left_out
         if twin := _shared_image(list(scored), list(fitted)):
             raise InputError(
@@ -60,11 +73,15 @@ class Corpus:
         annotated = {*scored, *fitted, *left_out}
         for path in () if no_faces is None else _images_in(Path(no_faces)):
             if path in annotated:
-                raise InputError(f"{path} has an annotated face, so it cannot count as face-free")
+                raise InputError(
+                    f"{path} has an annotated face, so it cannot count as face-free; "
+                    "if the data set's folder holds detections too, move them out"
+                )
             scored[path] = np.empty((0, 2, 2))
-        images = scored | fitted
-        fitting = np.arange(len(images)) >= len(scored)
-        return cls(list(images), list(images.values()), fitting, tuple(left_out))
+        eyes = scored | fitted
+        fitting = np.arange(len(eyes)) >= len(scored)
+        found_lists = frozenset(Path(os.path.realpath(path)) for path in lists | more_lists)
+        return cls(list(eyes), list(eyes.values()), fitting, tuple(left_out), found_lists)
 
     def set_aside(self) -> Corpus:
         """Return the corpus with a fifth of its annotated images, always the same, for fitting."""
@@ -75,10 +92,15 @@ class Corpus:
         return replace(self, fitting=fitting)
 
 
-def _annotated(path: PathLike) -> tuple[dict[Path, Floats], list[Path]]:
-    """Return the true eyes in each usable image, and the other images."""
-    pairs = defaultdict(list)
-    for face in datasets.iter_faces(path):
+def _annotated(
+    path: PathLike, layout: str | Layout | None, images: PathLike | None
+) -> tuple[dict[Path, Floats], list[Path], set[Path]]:
+    """Return the true eyes in each usable image, the other images, and a folder's lists."""
+    pairs, lists = defaultdict(list), set()
+    for face in datasets.iter_faces(path, images=images):
+        face.layout = face.layout or layout
+        if face.line and face.source:
+            lists.add(face.source)
         pairs[Path(os.path.realpath(face.image_path))].append(face.key_points[:2])
     usable = {}
     for image, rows in pairs.items():
@@ -87,7 +109,7 @@ def _annotated(path: PathLike) -> tuple[dict[Path, Floats], list[Path]]:
             usable[image] = eyes
     if not usable:
         raise InputError(f"{path}: no image has both eyes of all its faces; use eye annotations")
-    return usable, [image for image in pairs if image not in usable]
+    return usable, [image for image in pairs if image not in usable], lists - {Path(path)}
 
 
 def _images_in(root: Path) -> list[Path]:

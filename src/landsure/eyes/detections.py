@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from landsure.datasets import Row, read_table
+from landsure.datasets.csv_faces import IMAGE_COLUMNS
 from landsure.datasets.locate import fold
 from landsure.datasets.text import fault, quote
 from landsure.detectors import BoxDetector, YuNet
@@ -118,7 +119,6 @@ _FORMS = [
         )
     ),
 ]
-_IMAGE_COLUMNS = ("image", "image_path", "image_name", "file", "filename", "file_name", "path")
 _SCORE_COLUMNS = ("score", "confidence", "conf", "probability")
 _EXPECTED = (
     "a column image, and a box (x0, y0, x1, y1 or x, y, width, height), a circle (center_x, "
@@ -138,6 +138,9 @@ def read_detections(path: PathLike, corpus: Corpus, name: str | None = None) -> 
         corpus: The images that the detector was run on.
         name: The detector's name; by default the file's.
     """
+    if Path(os.path.realpath(path)) in corpus.found_lists:
+        cause = "it lies in the data set's folder, so its eyes would count as true ones"
+        raise fault(path, None, f"{cause}; move it out, or name the annotation file itself")
     images = _ImageIndex(corpus, Path(path).parent)
     settings: dict[str, list[tuple[int, int, list[float]]]] = {}
     form, image_column = _FORMS[0], ""
@@ -146,7 +149,7 @@ def read_detections(path: PathLike, corpus: Corpus, name: str | None = None) -> 
         if not numeric:
             form = _forms_of(list(row.columns))[0]
             numeric = [*form.columns, *[key for key in _SCORE_COLUMNS if key in row.columns][:1]]
-            image_column = next(key for key in _IMAGE_COLUMNS if key in row.columns)
+            image_column = next(key for key in IMAGE_COLUMNS if key in row.columns)
         kept = settings.setdefault(row["setting"] if "setting" in row.columns else "", [])
         image, values = images.find(row, image_column), row.numbers(numeric)
         missing = [key for key, value in zip(numeric, values, strict=True) if math.isnan(value)]
@@ -176,7 +179,7 @@ def _is_header(names: list[str]) -> bool:
     # With a third numbered point, x0, y0, x1, y1 are landmarks and not a box.
     landmarks = {"x0", "x1", "x2"} <= set(names) or {"x1", "x2", "x3"} <= set(names)
     forms = [form for form in _forms_of(names)[:1] if not (landmarks and "x1" in form.columns)]
-    return bool(forms) and any(name in _IMAGE_COLUMNS for name in names)
+    return bool(forms) and any(name in IMAGE_COLUMNS for name in names)
 
 
 def _convert(form: _Form, rows: Floats, path: PathLike, lines: list[int]) -> Floats:

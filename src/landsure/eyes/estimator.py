@@ -170,7 +170,7 @@ def convert_boxes(
         eyes: (n, 2, 2) eyes from the detector itself, `ASEF` or `LocatedEyes`. The new boxes are
             placed on their midpoint instead, so that they follow a turned head.
     """
-    boxes, old, new = as_boxes(boxes), _fitted(source), _fitted(target)
+    boxes, old, new = as_boxes(boxes), as_estimator(source), as_estimator(target)
     if eyes is None and (old.a_, old.b_, old.aspect_) == (new.a_, new.b_, new.aspect_):
         return boxes.copy()
     x0, y0, x1, y1 = np.eye(4)  # every step is linear, so these build the matrix
@@ -188,7 +188,8 @@ def convert_boxes(
     return converted
 
 
-def _fitted(estimator: EyeEstimator | str) -> EyeEstimator:
+def as_estimator(estimator: EyeEstimator | str) -> EyeEstimator:
+    """Return a fitted estimator, or the preset of that name."""
     if not isinstance(estimator, EyeEstimator):
         return EyeEstimator.preset(estimator)
     estimator._require_fitted()
@@ -207,7 +208,7 @@ class Spread:
 
 def coefficient_spread(estimators: Iterable[EyeEstimator]) -> Spread:
     """Summarise estimators fitted at several values of one detector's tuning parameter."""
-    values = np.array([(each.a_, each.b_) for each in map(_fitted, estimators)])
+    values = np.array([(each.a_, each.b_) for each in map(as_estimator, estimators)])
     if len(values) == 0:
         raise InputError("coefficient_spread needs at least one fitted estimator")
     return Spread(*values.mean(axis=0).tolist(), *values.std(axis=0).tolist())

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from landsure.align import warp
+from landsure.datasets.face import swap_sides
 from landsure.detectors import Locator
 from landsure.detectors.locator import place_mean_face
-from landsure.eyes.estimator import EyeEstimator
+from landsure.eyes.estimator import EyeEstimator, as_estimator
 from landsure.eyes.shapes import (
     Floats,
     as_boxes,
@@ -22,7 +23,6 @@ from landsure.eyes.shapes import (
 from landsure.geometry import MEAN_FACE, face_size
 from landsure.images import Images, run_batch
 
-_MIRRORED = [1, 0, 2, 5, 4, 3, 6]  # the key point that each one becomes in a mirror
 _CHIP_FACE = 160  # px; larger faces are shrunk to this
 _CHIP_REACH = 1.1  # face sizes from the chip's centre to its edge
 _MEAN_FACE_IN_EYE_DISTANCES = MEAN_FACE / eye_distance(MEAN_FACE[None, :2])
@@ -36,12 +36,12 @@ class LocatedEyes:
     differently, so their mean is better than either.
 
     Attributes:
-        start: The detector's coefficients, which say where to begin. Without them the box should
-            be about the face's size, as Haar's, dlib's and YuNet's are.
+        start: The detector's coefficients or its preset's name, which say where to begin. Without
+            them the box should be about the face's size, as Haar's, dlib's and YuNet's are.
         locator: By default the one that uses the bundled model.
     """
 
-    start: EyeEstimator | None = None
+    start: EyeEstimator | str | None = None
     locator: Locator = field(default_factory=Locator)
 
     def predict(self, images: Images, boxes: ArrayLike, *, channel_order: str = "rgb") -> Floats:
@@ -61,7 +61,7 @@ class LocatedEyes:
     def _first_guess(self, box: Floats) -> Floats:
         if self.start is None:
             return place_mean_face(box)
-        eyes = self.start.predict(box[None])
+        eyes = as_estimator(self.start).predict(box[None])
         face: Floats = _MEAN_FACE_IN_EYE_DISTANCES * eye_distance(eyes) + eyes.mean(axis=1)
         return face
 
@@ -75,7 +75,7 @@ class LocatedEyes:
         chip = warp(pixels, transform, (2 * half, 2 * half), channel_order=channel_order)
 
         def mirror(points: Floats) -> Floats:
-            return np.column_stack([2 * half - 1 - points[:, 0], points[:, 1]])[_MIRRORED]
+            return swap_sides(np.column_stack([2 * half - 1 - points[:, 0], points[:, 1]]))
 
         first = self.locator.settle(chip, guess * scale + shift)
         second = mirror(self.locator.settle(chip[:, ::-1].copy(), mirror(first)))

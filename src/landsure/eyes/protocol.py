@@ -83,8 +83,8 @@ class Evaluation:
         found: Sequence[ArrayLike],
         scores: Sequence[ArrayLike] | None = None,
     ) -> None:
-        true_eyes, faces_in = _join(truth, (2, 2), "truth")
-        found_eyes, detections_in = _join(found, (2, 2), "found")
+        true_eyes, faces_in = stack_images(truth, (2, 2), "truth")
+        found_eyes, detections_in = stack_images(found, (2, 2), "found")
         if len(truth) != len(found):
             raise InputError(
                 f"truth covers {len(truth)} images and found covers {len(found)}; "
@@ -94,7 +94,7 @@ class Evaluation:
             raise InputError("truth holds no face, so there is nothing to score")
         self._scores = np.zeros(len(found_eyes))
         if scores is not None:
-            self._scores, scores_in = _join(scores, (), "scores")
+            self._scores, scores_in = stack_images(scores, (), "scores")
             if not np.array_equal(scores_in, detections_in):
                 raise InputError("scores must hold one number for each detection of each image")
 
@@ -171,7 +171,7 @@ def check_alpha(alpha: float) -> float:
     return alpha
 
 
-def _join(
+def stack_images(
     per_image: Sequence[ArrayLike], shape: tuple[int, ...], name: str
 ) -> tuple[Floats, Indices]:
     """Stack every image's rows, and count them."""
