@@ -181,7 +181,7 @@ def groups(checker: Checker) -> None:
         [read_image(f.image_path) for f in faces],
         np.array([f.key_points for f in faces]),
     )
-    # One correct result for each face: the first of its generated mistakes that is within tolerance.
+    # One correct result for each face: its first generated mistake that is within tolerance.
     rng, points, wrong = np.random.default_rng(0), truth.copy(), np.ones(len(faces), bool)
     while wrong.any():
         points[wrong] = make_mistakes(truth, rng)[wrong]

@@ -13,7 +13,7 @@ from landsure.images import read_image
 
 
 def _laid_on(images, rng):
-    """A real face's shape somewhere on each image, 40 px or larger, within 20 degrees of upright."""
+    """A real face's shape on each image: 40 px or larger, within 20 degrees of upright."""
     shapes = [points for _, points in wild.faces().values() if np.isfinite(points).all()]
     laid = []
     for image in images:
@@ -100,7 +100,7 @@ CHANGES = {
 
 
 def cover(image, points, k, rng):
-    """The image with point k under a disc, a quarter of the face wide, of its corner or a colour."""
+    """Hide point k under a disc, a quarter of the face wide, of background or of one colour."""
     radius = 0.125 * face_size(points)
     ys, xs = np.indices(image.shape[:2])
     x, y = points[k] + rng.uniform(-0.3, 0.3, 2) * radius

@@ -82,7 +82,7 @@ def _face_scene(
     photo: Grey, points: Points, textures: Textures, rng: Generator
 ) -> tuple[Grey, Points, NDArray[np.bool_]]:
     if rng.random() < 0.5:
-        photo, points = photo[:, ::-1], (points * [-1, 1] + [photo.shape[1] - 1, 0])[list(OTHER_SIDE)]
+        photo, points = photo[:, ::-1], (points * [-1, 1] + [photo.shape[1] - 1, 0])[OTHER_SIDE]
     if rng.random() < 0.4:
         photo, points = _turn_head(photo, points, rng)
     matrix, side, size = _framing(points, rng)
