@@ -25,7 +25,8 @@ _FACE_IN_BOX = MEAN_FACE - (0, EYES_ABOVE_CENTRE)
 def place_mean_face(box: ArrayLike) -> NDArray[np.float64]:
     """The (7, 2) key points of an average upright face in the box x0, y0, x1, y1."""
     x0, y0, x1, y1 = as_box(box).tolist()
-    return _FACE_IN_BOX * math.sqrt((x1 - x0) * (y1 - y0)) + ((x0 + x1) / 2, (y0 + y1) / 2)
+    size = math.sqrt((x1 - x0) * (y1 - y0))
+    return np.asarray(_FACE_IN_BOX * size + ((x0 + x1) / 2, (y0 + y1) / 2))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from landsure.errors import InputError, MissingExtraError, ModelError
 from landsure.extras import require
 from landsure.images import ImageLike, to_grey, to_rgb
 
-_FRONTAL_CASCADE = "haarcascade_frontalface_default.xml"
 _YUNET_REMEDY = "name a face_detection_yunet .onnx file from OpenCV's model zoo"
 
 
@@ -26,14 +25,14 @@ class Haar:
         scale_factor: the ratio between successive window sizes.
         min_neighbors: a box needs more than this many overlapping windows.
         min_size, max_size: the range of box widths, in pixels.
-        cascade: a cascade's XML file; by default OpenCV's own frontal one.
+        cascade: a cascade's XML file, or the bare name of one that comes with OpenCV.
     """
 
     scale_factor: float = 1.1
     min_neighbors: int = 3
     min_size: int = 24
     max_size: int | None = None
-    cascade: str | os.PathLike[str] | None = None
+    cascade: str | os.PathLike[str] = "haarcascade_frontalface_default.xml"
 
     grey: ClassVar[bool] = True
     box_style: ClassVar[str] = "haar"
@@ -102,18 +101,17 @@ def _corners(rectangles: NDArray[Any], scores: NDArray[Any]) -> NDArray[np.float
     return np.column_stack([first, first + rectangles[:, 2:], scores])
 
 
-def _load_cascade(path: str | os.PathLike[str] | None) -> Any:
+def _load_cascade(path: str | os.PathLike[str]) -> Any:
     cv2 = require("cv2")
-    frontal = os.path.join(
-        getattr(getattr(cv2, "data", None), "haarcascades", ""), _FRONTAL_CASCADE
-    )
-    if not hasattr(cv2, "CascadeClassifier") or not (path or os.path.isfile(frontal)):
+    folder = getattr(getattr(cv2, "data", None), "haarcascades", "")
+    has_files = os.path.isfile(os.path.join(folder, Haar.cascade))
+    if not hasattr(cv2, "CascadeClassifier") or not (has_files or os.path.isfile(path)):
         raise MissingExtraError(
             f"this OpenCV ({cv2.__version__}) has no Haar cascades; uninstall its wheel, then run: "
             "pip install opencv-contrib-python-headless"
         )
     remedy = "name a cascade's XML file, or leave `cascade` out"
-    file = model_file(path or frontal, remedy)
+    file = model_file(path if os.path.isfile(path) else os.path.join(folder, path), remedy)
     cascade = cv2.CascadeClassifier()
     try:
         loaded = cascade.load(file)
