@@ -1,4 +1,4 @@
-"""Check good and displaced landmarks on a real photo, and then recover a turned face: `make demo`."""
+"""Check good and displaced landmarks on a real photo, and recover a turned face: `make demo`."""
 
 from pathlib import Path
 
