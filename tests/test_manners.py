@@ -33,7 +33,7 @@ def run(folder, *parts):
     script = folder / "host.py"
     script.write_text("".join(map(textwrap.dedent, parts)))
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", ""), done.stderr
 
 
 def test_importing_loads_nothing_heavy(tmp_path):
@@ -56,13 +56,15 @@ def test_nothing_is_printed_and_no_setting_changes(tmp_path):
         import scipy.optimize, sklearn.svm  # importing these adds warning filters of their own
         from PIL import Image, ImageFile
 
+        log_level = getattr(cv2, "getLogLevel", None) or cv2.utils.logging.getLogLevel
+
         def settings():
             root = logging.getLogger()
             return {
                 "numpy": (np.geterr(), np.get_printoptions(), np.random.get_state()[1].tolist()),
                 "denormals": np.float32(1e-38) / 64 > 0,
                 "blas": {p["filepath"]: p["num_threads"] for p in threadpoolctl.threadpool_info()},
-                "opencv": (cv2.getNumThreads(), cv2.utils.logging.getLogLevel()),
+                "opencv": (cv2.getNumThreads(), cv2.useOptimized(), log_level()),
                 "pillow": (Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES),
                 "logging": (root.level, root.handlers[:], logging.root.manager.disable),
                 "warnings": warnings.filters[:],
@@ -87,7 +89,7 @@ def test_nothing_is_printed_and_no_setting_changes(tmp_path):
         landsure.features.grid_sift(*batch)
         landsure.compat.hog(image, channel_axis=-1)
         landsure.gaussian_confidence(face * 1e200, face, 1e-200)
-        landsure.detectors.Haar()(image)
+        landsure.detect(image)
         landsure.audit, landsure.datasets, landsure.eyes, landsure.training
         changed = [name for name, value in settings().items() if value != before[name]]
         assert not changed, changed
@@ -169,7 +171,10 @@ class Tensor:
     """Another library's CPU tensor, which offers its memory only through DLPack."""
 
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self._array = array
+
+    def __dlpack__(self, **options):
+        return self._array.__dlpack__(**options)
 
 
 @pytest.mark.parametrize("kind", ["read-only", "memory-mapped", "dlpack"])
