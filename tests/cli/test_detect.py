@@ -24,6 +24,7 @@ def test_it_prints_and_draws_an_upside_down_face(photo, tmp_path, capsys):
 
 
 def test_json_with_dlibs_detectors(photo, astronaut_points, capsys):
+    pytest.importorskip("dlib")
     assert main(["detect", photo, "--json", "--max-faces=1", "--dlib-hog", "--dlib-predictor"]) == 0
     (face,) = json.loads(capsys.readouterr().out)
     assert face_error(face["key_points"], (319, 219) - astronaut_points) < 0.04

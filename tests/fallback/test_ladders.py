@@ -93,6 +93,7 @@ def test_every_form_of_an_image_gives_the_same_face(portrait, tmp_path):
 
 
 def test_other_detectors_in_the_default_ladder(portrait, data):
+    pytest.importorskip("dlib")
     image, truth = portrait(120)
     yunet = YuNet(data / "models" / "face_detection_yunet_2023mar.onnx")
     for boxes in (yunet, DlibHog()):
