@@ -20,7 +20,7 @@ setup(
         Pybind11Extension(
             "landsure._core",
             sorted(glob("ext/**/*.cpp", recursive=True)),
-            depends=sorted(glob("ext/**/*.[hi][pn][pl]", recursive=True)),
+            depends=[*sorted(glob("ext/**/*.[hi][pn][pl]", recursive=True)), *glob("src/*/*/*.h")],
             include_dirs=["ext", "src/landsure/include"],
             cxx_std=17,
             extra_compile_args=flags,
