@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 from landsure.checker import Checker
 from landsure.detectors import BoxDetector, Haar, Locator, PointDetector
@@ -28,23 +29,23 @@ def default_ladder(
 
     They use Haar and the built-in locator, unless given other detectors.
     """
-    # Haar sees faces from 24 px, so each level of the zoom has one octave of sizes to itself.
-    coarse = Haar(min_neighbors=1) if boxes is None else boxes
-    fine = Haar(scale_factor=1.2, min_neighbors=1, max_size=50) if boxes is None else boxes
-    # Another cascade, and a strict one, gives a second opinion on a failed candidate.
-    strict = Haar(min_neighbors=6, cascade=_SECOND_CASCADE) if boxes is None else boxes
+
+    def haar(**settings: Any) -> BoxDetector:
+        return Haar(**settings) if boxes is None else boxes
+
     points = Locator() if points is None else points
+    thumbnail = partial(Sweep, points=points, max_pixels=_THUMBNAIL_PIXELS, margin=_MARGIN)
+    # Haar sees faces from 24 px, so each level of the zoom has one octave of sizes to itself.
+    one_octave = haar(scale_factor=1.2, min_neighbors=1, max_size=50)
+    # Another cascade, and a strict one, gives a second opinion on a failed candidate.
+    nearby = Nearby("nearby", haar(min_neighbors=6, cascade=_SECOND_CASCADE), points)
     between = [angle + 15 for angle in ALL_AROUND]
-    thumbnail = partial(
-        Sweep, boxes=coarse, points=points, max_pixels=_THUMBNAIL_PIXELS, margin=_MARGIN
-    )
-    nearby = Nearby("nearby", strict, points)
     return [
-        thumbnail("upright"),
-        thumbnail("turned", angles=ALL_AROUND[1:]),
+        thumbnail("upright", haar(min_neighbors=1)),
+        thumbnail("turned", haar(min_neighbors=1), angles=ALL_AROUND[1:]),
         nearby,
-        Zoom("smaller", fine, points, after_pixels=_THUMBNAIL_PIXELS),
-        thumbnail("between", angles=between, last_resort=True),
+        Zoom("smaller", one_octave, points, after_pixels=_THUMBNAIL_PIXELS),
+        thumbnail("between", haar(min_neighbors=0), angles=between, last_resort=True),
         nearby,
     ]
 
