@@ -18,8 +18,8 @@ from landsure.checker import Checker
 from landsure.geometry import face_error, face_size
 from landsure.report import UNSCORED, Report
 
-MAX_DRIFT = 0.028
-"""Chosen on HELEN's training set, FairFace and pictures without faces."""
+MAX_DRIFT = 0.02
+"""It belongs to the bundled model: `python -m benchmarks.drift` shows how to choose it."""
 
 _UNSTEADY = "the points do not return when pushed aside, so this is probably no face"
 
