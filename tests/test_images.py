@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -39,8 +41,9 @@ def test_16_bit_values_are_rounded(isa):
     np.testing.assert_array_equal(to_grey(values), np.round(values / 257))
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_exif_orientation_is_applied(tmp_path, orientation):
+def test_exif_orientation_is_applied(tmp_path, orientation, name):
     shown = np.arange(24, dtype=np.uint8).reshape(4, 6)
     stored = [
         shown, shown[:, ::-1], shown[::-1, ::-1], shown[::-1],
@@ -48,10 +51,19 @@ def test_exif_orientation_is_applied(tmp_path, orientation):
     ][orientation - 1]  # fmt: skip
     exif = Image.Exif()
     exif[0x0112] = orientation
-    Image.fromarray(stored).save(tmp_path / "a.png", exif=exif)
-    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), shown)
-    with Image.open(tmp_path / "a.png") as picture:
+    Image.fromarray(stored).save(tmp_path / name, exif=exif)
+    np.testing.assert_array_equal(read_image(tmp_path / name), shown)
+    with open(tmp_path / name, "rb") as file, Image.open(file) as picture:
         np.testing.assert_array_equal(to_grey(picture), shown)
+
+
+def test_a_damaged_tag_does_not_hide_the_orientation(tmp_path):
+    # Two tags: the orientation, and a resolution that holds text in place of a fraction.
+    tags = struct.pack("<HHHIIHHI4sI", 2, 0x0112, 3, 1, 6, 0x011A, 2, 4, b"abc", 0)
+    Image.new("L", (16, 8)).save(
+        tmp_path / "a.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0" + tags, dpi=(72, 72)
+    )
+    assert read_image(tmp_path / "a.jpg").shape == (16, 8)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,16 @@ Images: TypeAlias = "Sequence[ImageLike] | NDArray[Any]"
 MAX_FILE_PIXELS = 170_000_000
 """Larger image files are refused before they are decoded."""
 
-_EXIF_ORIENTATION = 0x0112
+EXIF_ORIENTATION = 0x0112
+_EXIF_TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
 _NATIVE_BATCH = 4096
 
 
@@ -56,15 +65,19 @@ def read_image(path: str | os.PathLike[str]) -> NDArray[Any]:
                 return _pixels_of(picture)
         except UnidentifiedImageError:
             raise InputError(f"{os.fspath(path)} is not an image in a known format") from None
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # each of Pillow's decoders has errors of its own
             raise InputError(f"cannot read the image {os.fspath(path)}: {error}") from error
 
 
 def _pixels_of(picture: PIL.Image.Image) -> NDArray[Any]:
-    from PIL import ImageOps
+    from PIL.Image import Transpose
 
-    if picture.getexif().get(_EXIF_ORIENTATION, 1) != 1:
-        picture = ImageOps.exif_transpose(picture)
+    picture.load()  # a TIFF turns itself here, and drops its tag
+    # ImageOps.exif_transpose also rewrites the EXIF block, which fails if another tag is damaged.
+    if turn := _EXIF_TURNS.get(picture.getexif().get(EXIF_ORIENTATION, 1)):
+        picture = picture.transpose(Transpose[turn])
     if picture.mode.startswith("I"):  # 16-bit files open as I or I;16, in either byte order
         pixels = np.asarray(picture)
         if pixels.min() < 0 or pixels.max() > 65535:

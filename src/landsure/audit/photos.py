@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from landsure.datasets.face import Points, swap_sides
-from landsure.errors import InputError
-from landsure.images import MAX_FILE_PIXELS, read_image, to_grey
+from landsure.images import EXIF_ORIENTATION, MAX_FILE_PIXELS, read_image, to_grey
 
-_EXIF_ORIENTATION = 0x0112
 _LARGEST_READ = 2**26
 
 # A JPEG segment's marker and length, and what follows them if it is a frame header.
@@ -74,12 +72,7 @@ def read_photo(path: str, size: int) -> Photo:
                     sides = picture.size
         if sides and data and 0 < sides[0] * sides[1] <= MAX_FILE_PIXELS:
             return Photo(_decode_grey(data, sides), None)
-    try:
-        pixels = read_image(path)
-    except (InputError, OSError, MemoryError):
-        raise
-    except Exception as error:  # Pillow raises many types for damaged EXIF and TIFF tags.
-        raise InputError(f"cannot read the image {path}: it is damaged ({error})") from error
+    pixels = read_image(path)
     # Only float pixels can be out of range, which must show here and not in a later step.
     return Photo(to_grey(pixels) if pixels.dtype.kind == "f" else pixels, orientation)
 
@@ -88,7 +81,7 @@ def _orientation(picture: Image.Image) -> int | None:
     # Asking a PNG that has shown no EXIF yet would decode it.
     if picture.format == "PNG" and "exif" not in picture.info:
         return None
-    orientation = picture.getexif().get(_EXIF_ORIENTATION)
+    orientation = picture.getexif().get(EXIF_ORIENTATION)
     return orientation if orientation in _STEPS else None
 
 
