@@ -26,6 +26,7 @@ from landsure.training import (
 PAPER_POINTS = ("left_eye", "nose", "mouth_left")
 FIVE_POINTS = ("left_eye", "right_eye", "nose", "mouth_left", "mouth_right")
 JOINT_SAMPLES, SEARCH_SAMPLES = 10_000, 2300
+CANDIDATES_SVR = SvrParameters("rbf", 0.5, 0.05)  # the middle of the paper's grid
 DETECTORS = {"dlib": "Kazemi (dlib)", "clandmark": "Uricar (clandmark)"}
 
 
@@ -40,22 +41,29 @@ class Experiments:
 
     def run(self) -> dict:
         """Every result, as plain values. The figures are written to the folder."""
-        individual = self._train("individual", IndividualSVR, search=True)
-        best = individual["about"]["descriptors"]
+        searched = {"C": CANDIDATES_SVR.C, "epsilon": CANDIDATES_SVR.epsilon, "errors": "point"}
+        individual = self._train("individual", IndividualSVR, search=True, **searched)
+        best = searched["descriptors"] = individual["about"]["descriptors"]
         copies = math.ceil(JOINT_SAMPLES / len(self.splits.train))
-        subsets = {"points": KEY_POINTS, "descriptors": best, "search": ["subsets", "svr"]}
-        three = {"points": PAPER_POINTS, "descriptors": best, "search": ["svr"]}
+        subsets = searched | {"points": KEY_POINTS, "search": ["subsets", "svr"]}
+        three = searched | {"points": PAPER_POINTS, "search": ["svr"]}
         models = {
             "individual": individual,
-            "joint-best": self._train("joint-best", JointSVR, copies=copies, **subsets),
-            "joint-three": self._train("joint-three", JointSVR, copies=copies, **three),
+            "joint-best": self._train("joint-best", JointSVR, **subsets),
             "cascade-best": self._train("cascade-best", CascadedSVR, **subsets),
+            "joint-three": self._train("joint-three", JointSVR, copies=copies, **three),
             "cascade-three": self._train("cascade-three", CascadedSVR, **three),
         }
+        for kind in (IndividualSVR, JointSVR, CascadedSVR):
+            models[f"{kind.method}-default"] = self._train(f"{kind.method}-default", kind)
+        whole = [name for name in models if not name.startswith("individual")]
         results = {
             "models": models,
-            "points": self._once("points", self._test_points),
-            "faces": {name: self._once(f"{name}-test", self._test, name) for name in models},
+            "points": {
+                name: self._once(f"{name}-test", self._test_points, name)
+                for name in ("individual", "individual-default")
+            },
+            "faces": {name: self._once(f"{name}-test", self._test, name) for name in whole},
         }
         searches = {
             f"{method.capitalize()}, generated": _trials(models[f"{method}-best"], "subsets")
@@ -64,7 +72,8 @@ class Experiments:
         if self.with_detectors:
             results["scoreboard"] = {
                 name: self._once(f"{name}-scoreboard", lambda n: scoreboard(self._load(n)), name)
-                for name in ("joint-three", "cascade-three")
+                for name in whole
+                if not name.endswith("best")  # those may need points that most detectors lack
             }
             searches |= {f"Joint, {t}": self._subsets_on(d, best) for d, t in DETECTORS.items()}
         results["subsets"] = {k: [t.to_dict() for t in trials] for k, trials in searches.items()}
@@ -103,8 +112,8 @@ class Experiments:
 
         return self._once(name, train)
 
-    def _test_points(self) -> dict:
-        checker, seed = self._load("individual"), self.seed + 2
+    def _test_points(self, name: str) -> dict:
+        checker, seed = self._load(name), self.seed + 2
         rows = evaluate_points(checker, self.splits.test, seed=seed, threads=self.threads)
         return {point: asdict(scores) for point, scores in rows.items()}
 
@@ -119,7 +128,7 @@ class Experiments:
         points = KEY_POINTS if detector == "dlib" else FIVE_POINTS
         train = generate_errors(self.splits.train, seed=self.seed)
         search = Search(
-            None if self.exhaustive else SvrParameters(), seed=self.seed, **self._settings()
+            None if self.exhaustive else CANDIDATES_SVR, seed=self.seed, **self._settings()
         )
         return search.joint_subsets(
             train.at_most(SEARCH_SAMPLES, self.seed),

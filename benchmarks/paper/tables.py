@@ -54,20 +54,17 @@ def _combinations(results: dict, name: str) -> str:
 
 
 def _points(results: dict, name: str) -> str:
-    rows = [
-        [
-            point,
-            _with_interval(scores, "tc95"),
-            theirs[2],
-            scores["kept"],
-            scores["r2"],
-            scores["auc"],
-        ]
-        for (point, scores), theirs in zip(
-            results["points"].items(), published.COMBINATIONS[name], strict=True
+    rows = []
+    for point, theirs in zip(KEY_POINTS, published.COMBINATIONS[name], strict=True):
+        searched, default = (model[point] for model in results["points"].values())
+        figures = (
+            _with_interval(searched, "tc95"),
+            searched["kept"],
+            searched["r2"],
+            searched["auc"],
         )
-    ]
-    header = ["Key point", "TC95", "Paper's TC95", "Correct kept", "R²", "AUC"]
+        rows.append([point, theirs[2], *figures, _with_interval(default, "tc95")])
+    header = ["Key point", "Paper's TC95", "TC95", "Correct kept", "R²", "AUC", "TC95, no search"]
     return _table("Individual SVRs (test)", header, rows)
 
 

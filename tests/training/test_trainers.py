@@ -117,6 +117,22 @@ def test_the_second_stage_learns_from_faces_that_the_first_never_saw(few, monkey
     assert not seen["first"] & seen["second"]
 
 
+@pytest.mark.parametrize(
+    ("trainer", "moved"),
+    [(IndividualSVR(), 1), (CascadedSVR(), 7), (CascadedSVR(errors="point"), 1), (JointSVR(), 7)],
+)
+def test_which_points_are_displaced(trainer, moved, few, monkeypatch):
+    extract, counts = fitting.extract, set()
+
+    def spy(steps, samples, threads):
+        counts.update((samples.points != samples.truth).any(axis=2).sum(axis=1))
+        return extract(steps, samples, threads)
+
+    monkeypatch.setattr(fitting, "extract", spy)
+    clone(trainer).set_params(points=["nose"], descriptors="hog").fit(few)
+    assert counts == {moved}
+
+
 @pytest.mark.parametrize("kind", TRAINERS)
 def test_training_on_a_detectors_output(kind, helen, unseen):
     found = generate_errors(helen.take(slice(90)), copies=4, seed=9)
@@ -172,6 +188,7 @@ def test_faces_that_lack_a_point_are_left_out(few):
         (lambda t, f: t.fit(f, X_val=f.take(slice(2))), "validation needs at least"),
         (lambda t, f: t.fit(f, f.truth, X_val=f), "y_val"),
         (lambda t, f: t.set_params(points=["ear"]).fit(f), "no key point"),
+        (lambda t, f: t.set_params(errors="all").fit(f), "errors must be"),
         (lambda t, f: t.set_params(points=[]).fit(f), "empty"),
         (lambda t, f: t.set_params(descriptors="surf").fit(f), "no descriptor"),
         (lambda t, f: t.set_params(search=["all"]).fit(f), "no search 'all'"),

@@ -80,8 +80,6 @@ def _write_plots(result: Evaluation, title: str, folder: str) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.detections:
-        options.refuse_options(args, ["errors"], "with --detections")
     if args.errors == "point":
         options.refuse_options(args, ["plots"], "with --errors point")
     checker = chosen_checker(args)

@@ -56,7 +56,7 @@ def samples_of(args: argparse.Namespace, faces: Sequence[Face]) -> Samples:
     if not args.detections:
         refuse_options(args, ["detections_layout"], "without --detections")
         return Samples.of(faces)
-    refuse_options(args, ["copies"], "with --detections")
+    refuse_options(args, ["copies", "errors"], "with --detections")
     return match_detections(faces, load_detections(args.detections, args.detections_layout))
 
 

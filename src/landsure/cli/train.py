@@ -19,7 +19,7 @@ EXAMPLE = "landsure train --method joint helen/trainset -o joint.npz"
 _TRAINERS = {trainer.method: trainer for trainer in (IndividualSVR, JointSVR, CascadedSVR)}
 _PARAMETERS = (
     *("points", "descriptors", "kernel", "C", "epsilon"),
-    *("copies", "max_samples", "search_samples", "exhaustive", "tolerance"),
+    *("errors", "copies", "max_samples", "search_samples", "exhaustive", "tolerance"),
 )
 _SEARCH_OPTIONS = ("checkpoint", "search_samples", "exhaustive", "plot")
 _SVR_OPTIONS = (*_PARAMETERS, "detections", "detections_layout", "search", *_SEARCH_OPTIONS)
@@ -50,6 +50,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     svr.add_argument("--kernel", choices=["rbf", "linear"], help="as for scikit-learn's SVR")
     svr.add_argument("--C", type=float, help="likewise")
     svr.add_argument("--epsilon", type=float, help="likewise")
+    svr.add_argument(
+        "--errors",
+        choices=["point", "face"],
+        help="a key point's SVR learns from errors of that point alone, or of the whole face "
+        "(default: face for the cascade, else point)",
+    )
     svr.add_argument("--max-samples", type=int, metavar="N", help="for each SVR (default: 10000)")
     svr.add_argument(
         "--tolerance", type=float, help="the error above which a sample fails (default: 0.0928)"

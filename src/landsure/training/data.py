@@ -24,11 +24,13 @@ class TrainingData:
     """Faces to `train` on and faces that are `held` out. No group is in both.
 
     With `copies`, they are annotations that get generated errors; with None, a detector's output.
+    `errors` is "point" if a key point is learnt from errors of that point alone, or else "face".
     """
 
     train: Samples
     held: Samples
     copies: int | None
+    errors: str
     max_samples: int
     seed: int
 
@@ -40,6 +42,7 @@ class TrainingData:
         points: Sequence[str],
         *,
         copies: int | None,
+        errors: str,
         max_samples: int,
         held_share: float,
         seed: int,
@@ -66,7 +69,7 @@ class TrainingData:
         held = held.at_most(max(least_held, MAX_HELD_OUT_SAMPLES // each), seed)
         train = _scorable(train, MIN_TRAINING_FACES, "training", threads)
         held = _scorable(held, FOLDS, "held-out", threads)
-        return cls(train, held, copies, max_samples, seed)
+        return cls(train, held, copies, errors, max_samples, seed)
 
     def training(self, point: str | None = None) -> Samples:
         """Samples to learn the confidence of `point` from or, for None, that of the face."""
@@ -79,7 +82,8 @@ class TrainingData:
     def _samples(self, faces: Samples, point: str | None, seed: int) -> Samples:
         if self.copies is None:
             return faces
-        return generate_errors(faces, point, copies=self.copies, seed=seed)
+        moved = point if self.errors == "point" else None
+        return generate_errors(faces, moved, copies=self.copies, seed=seed)
 
 
 def _scorable(faces: Samples, least: int, use: str, threads: int) -> Samples:

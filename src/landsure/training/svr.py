@@ -38,8 +38,8 @@ class SvrParameters:
     """The arguments of scikit-learn's `SVR` that the paper tunes. Its `gamma` is "scale"."""
 
     kernel: str = "rbf"
-    C: float = 0.5
-    epsilon: float = 0.05
+    C: float = 0.7
+    epsilon: float = 0.01
 
     def __post_init__(self) -> None:
         if self.kernel not in KERNELS:

@@ -33,7 +33,8 @@ from landsure.training.svr import SvrParameters
 
 Self = TypeVar("Self", bound="SvrTrainer")
 
-DEFAULT_DESCRIPTORS = "sift:32:4"
+DEFAULT_DESCRIPTORS = "sift:16:2+sift:32:2"
+"""On HELEN's validation faces it is as good as the winners of the search, and needs no PCA."""
 MAX_SAMPLES = 40_000
 
 
@@ -49,6 +50,8 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
         exhaustive: Whether each candidate of those searches gets its own "svr" search, as in the
             paper. That takes some 30 times as long as using `kernel`, `C` and `epsilon`.
         checkpoint: A file from which an interrupted search resumes.
+        errors: What a key point's own SVR learns from: errors of that "point" alone (section 3.2),
+            or of the whole "face" (3.3). The default is "face" for the cascade, else "point".
         copies: The number of generated errors for each face.
         max_samples: Each SVR learns from at most this many samples, of randomly chosen faces.
             Memory grows with its square.
@@ -69,6 +72,7 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
 
     method: ClassVar[str]
     _default_points: ClassVar[Sequence[str]] = tuple(LAYOUTS["five_point"].groups)
+    _default_errors: ClassVar[str] = "point"
 
     def __init__(
         self,
@@ -81,6 +85,7 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
         search: bool | Sequence[str] = False,
         exhaustive: bool = False,
         checkpoint: PathLike | None = None,
+        errors: str | None = None,
         copies: int = COPIES,
         max_samples: int = 10_000,
         search_samples: int = 2300,
@@ -98,6 +103,7 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
         self.search = search
         self.exhaustive = exhaustive
         self.checkpoint = checkpoint
+        self.errors = errors
         self.copies = copies
         self.max_samples = max_samples
         self.search_samples = search_samples
@@ -124,7 +130,7 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
         """
         descriptors, stages, seed = self._descriptors(), self._stages(), self._seed()
         svr = SvrParameters(self.kernel, self.C, self.epsilon)
-        self._check_numbers()
+        self._check_settings()
         if (y_val is not None) != (y is not None and X_val is not None):
             raise InputError("y_val is needed exactly when both y and X_val are given")
         data = TrainingData.prepare(
@@ -132,6 +138,7 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
             None if X_val is None else Samples.of(X_val, y_val),
             list(descriptors),
             copies=self.copies if y is None else None,
+            errors=self.errors or self._default_errors,
             max_samples=self.max_samples,
             held_share=self.validation_fraction,
             seed=seed,
@@ -201,7 +208,9 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
             return int(check_random_state(self.random_state).randint(2**31))
         return whole_number(self.random_state, "the seed", 0, 2**32 - 1)
 
-    def _check_numbers(self) -> None:
+    def _check_settings(self) -> None:
+        if self.errors not in (None, "point", "face"):
+            raise InputError(f"errors must be 'point' or 'face', not {self.errors!r}")
         whole_number(self.copies, "copies", 1, 1000)
         whole_number(self.threads, "threads", 1, 1024)
         for name in ("max_samples", "search_samples"):
@@ -254,3 +263,4 @@ class CascadedSVR(SvrTrainer):
     """
 
     method = "cascade"
+    _default_errors = "face"
