@@ -13,6 +13,7 @@ from landsure.geometry import transform_points
 from landsure.model import Hog, Lbp, Sift, compute_values
 from landsure.training import Samples, generate_errors
 from landsure.training.descriptors import extract, parse
+from landsure.training.trainers import DEFAULT_DESCRIPTORS
 
 
 def _faces(part: str, count: int) -> Samples:
@@ -53,11 +54,16 @@ def test_features(race, count):
 
 
 @pytest.mark.parametrize(
-    ("title", "point", "points"),
-    [("individual", "nose", ["nose"]), ("joint", None, ["left_eye", "nose", "mouth_left"])],
+    ("title", "points", "descriptors"),
+    [
+        ("individual SVR with PCA", ["nose"], "sift:32:4"),
+        ("joint SVR with PCA", ["left_eye", "nose", "mouth_left"], "sift:32:4"),
+        ("joint SVR without PCA", ["left_eye", "nose", "mouth_left"], DEFAULT_DESCRIPTORS),
+    ],
 )
-def test_scoring(race, title, point, points):
-    steps = [step for name in points for step in parse("sift:32:4", name)]
+def test_scoring(race, title, points, descriptors):
+    point = points[0] if len(points) == 1 else None
+    steps = [step for name in points for step in parse(descriptors, name)]
     train = generate_errors(_faces("trainset", 460), point)
     test = generate_errors(_faces("testset", 40), point)
     peer = stack.PcaSvr(extract(steps, train), train.confidence(point), C=0.5, epsilon=0.05)
@@ -70,14 +76,17 @@ def test_scoring(race, title, point, points):
 
     image, face = test[0]
     race(
-        f"One face, {title} SVR of {len(peer.svr.support_):,} vectors (within {difference:.0e})",
+        f"One face, {title}, {len(peer.svr.support_):,} vectors (within {difference:.0e})",
         lambda: checker.check(image, face),
         {
             "OpenCV, scikit-learn": (
                 lambda: peer.predict([v[None] for v in stack.describe(image, face, steps)]),
                 8,
             ),
-            "scikit-learn, given the features": (lambda: peer.predict([b[:1] for b in blocks]), 8),
+            "scikit-learn, without the features": (
+                lambda: peer.predict([b[:1] for b in blocks]),
+                8,
+            ),
         },
         threads=2,
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ from landsure.training.svr import Gram, SvrParameters, Vector, solve
 MAX_ROUNDING_ERROR = 5e-5
 """Support vectors are stored in 16 bits if that moves no probed confidence by more than this."""
 _PROBES = 64
+_BAND_ROWS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +52,17 @@ class Regressor:
         if self.gamma is None or not len(self.vectors):
             return [self._linear_layer(name, inputs)]
         layers: list[Layer] = []
+        vectors, start = self.vectors.copy(), 0
         for index, (projection, names) in enumerate(zip(self.projections, inputs, strict=True)):
-            weights, scale = quantise(projection.matrix(), "int16")
-            bias = -scale * (weights @ projection.mean.astype(np.float64))
-            layers.append(Dense(f"{name}/inputs{index}", names, weights, bias, scale))
-        kernel = self._kernel_layer(f"{name}/kernel", [layer.name for layer in layers], self.gamma)
+            matrix = projection.matrix()
+            columns, start = slice(start, start + len(matrix)), start + len(matrix)
+            if projection.components is not None:
+                # The kernel ignores rotations, so take the one that leaves a triangle of zeros.
+                rotation, matrix = np.linalg.qr(matrix)
+                vectors[:, columns] = vectors[:, columns] @ rotation
+            layers += _bands(f"{name}/inputs{index}", names, matrix, projection.mean)
+        projected = [layer.name for layer in layers]
+        kernel = self._kernel_layer(f"{name}/kernel", projected, vectors, self.gamma)
         head = Dense(name, [kernel.name], self.weights[None], np.array([self.intercept]))
         return [*layers, kernel, head]
 
@@ -67,12 +74,25 @@ class Regressor:
         bias = self.intercept - weights @ np.concatenate([p.mean for p in self.projections])
         return Dense(name, [n for names in inputs for n in names], weights[None], np.array([bias]))
 
-    def _kernel_layer(self, name: str, inputs: list[str], gamma: float) -> Rbf:
+    def _kernel_layer(self, name: str, inputs: list[str], vectors: Block, gamma: float) -> Rbf:
         """Scoring a face reads every support vector, so half the bytes take half the time."""
-        centres, scale = quantise(self.vectors, "int16")
-        probes = self.vectors[:: max(1, len(self.vectors) // _PROBES)]
+        centres, scale = quantise(vectors, "int16")
+        probes = vectors[:: max(1, len(vectors) // _PROBES)]
         drift = rbf_kernel(probes, centres * scale[:, None], gamma)
-        drift -= rbf_kernel(probes, self.vectors, gamma)
+        drift -= rbf_kernel(probes, vectors, gamma)
         if np.abs(drift @ self.weights).max() > MAX_ROUNDING_ERROR:
-            return Rbf(name, inputs, self.vectors, gamma)
+            return Rbf(name, inputs, vectors, gamma)
         return Rbf(name, inputs, centres, gamma, scale)
+
+
+def _bands(name: str, inputs: Sequence[str], matrix: Block, mean: Block) -> Iterator[Dense]:
+    """`matrix @ (x - mean)` in bands of rows, which skip the zeros on their left and right."""
+    for first in range(0, len(matrix), _BAND_ROWS):
+        band, reads, columns = matrix[first : first + _BAND_ROWS], inputs, slice(None)
+        if len(inputs) == 1:
+            used = np.flatnonzero(band.any(axis=0))
+            columns = slice(used[0], used[-1] + 1)
+            reads = [f"{inputs[0]}[{columns.start}:{columns.stop}]"]
+        weights, scale = quantise(band[:, columns], "int16")
+        bias = -scale * (weights @ mean[columns].astype(np.float64))
+        yield Dense(f"{name}.{first}", reads, weights, bias, scale)
