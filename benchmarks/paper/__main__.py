@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument(
         "--exhaustive",
         action="store_true",
-        help="search the SVR's parameters for every candidate, as the paper does; takes hours",
+        help="search the SVR's parameters for every candidate, as the paper does; slow",
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=2)

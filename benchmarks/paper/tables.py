@@ -64,7 +64,7 @@ def _points(results: dict, name: str) -> str:
             searched["auc"],
         )
         rows.append([point, theirs[2], *figures, _with_interval(default, "tc95")])
-    header = ["Key point", "Paper's TC95", "TC95", "Correct kept", "R²", "AUC", "TC95, no search"]
+    header = ["Key point", "Paper's TC95", "TC95", "Correct kept", "R²", "AUC", "TC95, defaults"]
     return _table("Individual SVRs (test)", header, rows)
 
 

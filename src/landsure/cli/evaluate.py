@@ -65,7 +65,7 @@ def _print_table(rows: Mapping[str, Scores]) -> None:
 
 def _print_evaluation(result: Evaluation) -> None:
     _print_table({"face": result.face, **result.points})
-    print(f"MAE is in face sizes; the faces' is {result.mae_pixels:.1f} pixels")
+    print(f"MAE is in face sizes; in pixels, the face's is {result.mae_pixels:.1f}")
     print(
         f"at the model's own threshold: failures flagged {_figure(result.flagged)}, "
         f"correct results kept {_figure(result.kept)}"

@@ -75,7 +75,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--exhaustive",
         action="store_true",
         default=None,
-        help="search the SVR's parameters for each candidate too, as the paper does; takes hours",
+        help="search the SVR's parameters for each candidate too, as the paper does; slow",
     )
     svr.add_argument("--search-samples", type=int, metavar="N", help="a trial's (default: 2300)")
     svr.add_argument(

@@ -77,7 +77,7 @@ class Search:
 
     Candidates are fitted to `train`, and ranked by TC95 on `validation`, then by R². Each uses the
     SVR parameters `svr` or, for None, the winner of its own 5-fold search as in the paper, which
-    takes some 30 times as long. With a `checkpoint` file, a repeated call skips finished trials.
+    takes 91 fits for one. With a `checkpoint` file, a repeated call skips finished trials.
     """
 
     def __init__(

@@ -48,7 +48,7 @@ class SvrTrainer(BaseEstimator):  # type: ignore[misc]
         search: True for every search that the method has, or some of "descriptors",
             "combinations", "subsets" and "svr". Their winners replace the parameters above.
         exhaustive: Whether each candidate of those searches gets its own "svr" search, as in the
-            paper. That takes some 30 times as long as using `kernel`, `C` and `epsilon`.
+            paper. That is 91 fits, in place of one with `kernel`, `C` and `epsilon`.
         checkpoint: A file from which an interrupted search resumes.
         errors: What a key point's own SVR learns from: errors of that "point" alone (section 3.2),
             or of the whole "face" (3.3). The default is "face" for the cascade, else "point".
