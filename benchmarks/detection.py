@@ -62,8 +62,10 @@ def _large_photos():
     """Names, images and their faces' true key points."""
     face = datasets.load(DATA / "full_size")[0]
     photo = read_image(face.image_path)
-    zoom = np.sqrt(24e6 / (photo.shape[0] * photo.shape[1]))
-    yield "24 MP portrait", cv2.resize(photo, None, fx=zoom, fy=zoom), [face.key_points * zoom]
+    for megapixels in (0.3, 24):
+        zoom = np.sqrt(megapixels * 1e6 / (photo.shape[0] * photo.shape[1]))
+        resized = cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        yield f"{megapixels} MP portrait", resized, [face.key_points * zoom]
 
     scenes = [to_grey(path) for path in sorted((DATA / "no_faces").glob("*.jpg"))[:96]]
     yield "24 MP mosaic of scenes", _mosaic(scenes, 500, 12), []
@@ -76,13 +78,18 @@ def _large_photos():
 
 
 def large():
+    detect(np.zeros((50, 50), np.uint8))  # loads the models
     for name, image, truth in _large_photos():
         start = time.perf_counter()
         faces = detect(image)
         seconds = time.perf_counter() - start
         found = sum(any(_right(faces, points)) for points in truth)
         ok = sum(face.report.ok for face in faces)
-        print(f"{name}: {seconds:.1f} s, {found} of {len(truth)} found, {ok} ok", flush=True)
+        print(f"{name}: {seconds:.2f} s, {found} of {len(truth)} found, {ok} ok", flush=True)
+        if len(truth) == 1:
+            start = time.perf_counter()
+            detect(image, max_faces=1)
+            print(f"  with max_faces=1: {time.perf_counter() - start:.3f} s")
 
 
 def main():

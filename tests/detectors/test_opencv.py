@@ -61,9 +61,12 @@ def test_opencv_without_haar_names_the_wheel_that_has_it(monkeypatch, missing):
         loading.result()
 
 
-def test_haar_refuses_a_scale_factor_that_would_never_end():
-    with pytest.raises(InputError, match="exceed 1"):
-        Haar(scale_factor=1)
+@pytest.mark.parametrize(
+    ("setting", "value"), [("scale_factor", 1), ("min_size", 30.5), ("min_neighbors", -1)]
+)
+def test_haar_refuses_bad_settings(setting, value):
+    with pytest.raises(InputError, match=setting):
+        Haar(**{setting: value})
 
 
 def test_yunet_gives_opencvs_boxes_and_points(portrait, astronaut_points, yunet):

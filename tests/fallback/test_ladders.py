@@ -62,7 +62,13 @@ def test_a_face_that_fills_the_photo(astronaut, astronaut_points):
     assert_found(face, astronaut_points - (178, 72))
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (2, 30_000), (90, 120)])
+def test_dim_photos_and_12_bit_sensors(portrait):
+    image, truth = portrait(30)
+    for dim in (image // 8, image.astype(np.uint16) * 16):
+        assert_found(detect(dim, max_faces=1)[0], truth)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 30_000), (10, 40_000), (90, 120)])
 def test_no_face_gives_an_empty_list(shape):
     assert detect(np.zeros(shape, np.uint8)) == []
     assert detect(np.zeros(shape, np.uint8), ladder=paper_ladder()) == []
@@ -125,6 +131,7 @@ def test_a_detection_is_plain_data(portrait):
         ({"max_faces": 0}, "max_faces"),
         ({"tolerance": 5}, "tolerance"),
         ({"channel_order": "gbr"}, "channel_order"),
+        ({"checker": "model.npz"}, "Checker.load"),
         ({"ladder": []}, "list of stages"),
         ({"ladder": [len]}, "list of stages"),
         ({"ladder": Sweep("alone", len)}, "list of stages"),

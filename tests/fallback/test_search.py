@@ -70,7 +70,7 @@ def test_five_points_need_a_layout(portrait):
     assert face.report.ok and np.isnan(face.key_points[[4, 6]]).all()
 
 
-@pytest.mark.parametrize("value", [np.nan, 0.0])
+@pytest.mark.parametrize("value", [np.nan, np.inf, 0.0])
 def test_meaningless_points_are_a_failed_attempt(portrait, value):
     ladder = default_ladder(points=lambda image, box: np.full((7, 2), value))
     (face,) = detect(portrait()[0], ladder=ladder[:3])

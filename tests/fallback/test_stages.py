@@ -66,7 +66,13 @@ def test_best_box_penalises_angles_and_ignores_tiny_faces(penalty, angle):
 
 
 @pytest.mark.parametrize(
-    "options", [{"boxes": "haar"}, {"boxes": len, "angles": []}, {"boxes": len, "angles": [np.nan]}]
+    "options",
+    [
+        {"boxes": "haar"},
+        {"boxes": Haar},
+        {"boxes": len, "angles": []},
+        {"boxes": len, "angles": [np.nan]},
+    ],
 )
 def test_a_bad_stage_is_refused_when_it_is_made(options):
     with pytest.raises(InputError, match="stage 'mine'"):

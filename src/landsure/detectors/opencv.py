@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from landsure.detectors.loading import model_file, per_thread
 from landsure.errors import InputError, MissingExtraError, ModelError
 from landsure.extras import require
-from landsure.images import ImageLike, to_grey, to_rgb
+from landsure.images import ImageLike, to_grey, to_rgb, whole_number
 
 _YUNET_REMEDY = "name a face_detection_yunet .onnx file from OpenCV's model zoo"
 
@@ -40,6 +40,8 @@ class Haar:
     def __post_init__(self) -> None:
         if not self.scale_factor > 1:
             raise InputError(f"scale_factor must exceed 1; got {self.scale_factor}")
+        for name in ("min_neighbors", "min_size", "max_size"):
+            whole_number(getattr(self, name) or 0, name, 0, 1_000_000)
         per_thread(_load_cascade, self.cascade)
 
     def __call__(self, image: ImageLike) -> NDArray[np.float64]:

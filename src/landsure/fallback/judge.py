@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landsure.checker import Checker
+from landsure.errors import InputError
 from landsure.geometry import face_error, face_size
 from landsure.report import UNSCORED, Report
 
@@ -55,6 +56,8 @@ class Judge:
     threshold: float | None
 
     def __post_init__(self) -> None:
+        if not hasattr(self.checker, "check"):
+            raise InputError("checker must be a Checker: for a file, use Checker.load(path)")
         # A bad tolerance or threshold is an error at once, and not only when a face turns up.
         self(np.zeros((1, 1), np.uint8), np.zeros((7, 2)), confirm=False)
 

@@ -172,7 +172,7 @@ class Search:
         found = as_points(found, "a landmark detector's points")
         if found.ndim != 2:
             raise InputError(f"a landmark detector must return (count, 2), not {found.shape}")
-        return close_up.to_photo(found)
+        return close_up.to_photo(np.where(np.isinf(found), np.nan, found))
 
     def _file(self, candidate: Candidate) -> None:
         """Keep a failure for later stages; let a success compete with its duplicates."""

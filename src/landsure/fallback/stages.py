@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from landsure.align import MAX_CHIP_SIDE
 from landsure.detectors import BoxDetector, Locator, PointDetector
 from landsure.errors import InputError
 from landsure.fallback.search import Candidate, Place, Search
@@ -41,9 +42,9 @@ class _Detecting:
     angles: Sequence[float] = (0,)
 
     def __post_init__(self) -> None:
-        if not (callable(self.boxes) and callable(self.points)):
-            raise InputError(f"the detectors of stage {self.name!r} must be callable")
-        object.__setattr__(self, "angles", tuple(map(float, self.angles)))
+        if any(isinstance(d, type) or not callable(d) for d in (self.boxes, self.points)):
+            raise InputError(f"stage {self.name!r} needs detectors to call, such as Haar()")
+        object.__setattr__(self, "angles", tuple(np.ravel(self.angles).astype(float).tolist()))
         if not self.angles or not all(map(math.isfinite, self.angles)):
             raise InputError(f"stage {self.name!r} needs at least one angle, and finite ones")
 
@@ -110,7 +111,7 @@ class Zoom(_Detecting):
     def _spend(self, search: Search, views: list[View], budget: int) -> int:
         """Scan the views that fit a budget of pixels, and return what is left of it."""
         for view in views:
-            if view.pixels <= budget:
+            if view.pixels <= budget and max(view.shape) <= MAX_CHIP_SIDE:
                 budget -= view.pixels
                 self._examine_all(search, view)
         return budget

@@ -17,6 +17,7 @@ from landsure.geometry import transform_points
 from landsure.images import ImageLike, as_array, to_grey, to_rgb
 
 _BACKGROUND = 128
+_DIM_RANGE = 128
 
 
 @dataclass(frozen=True)
@@ -116,12 +117,20 @@ class Photo:
     def _level(self, factor: int, grey: bool) -> NDArray[np.uint8]:
         """The photo shrunk by `factor`, in a flat border, over which detectors pass quickly."""
         if (factor, grey) not in self._levels:
-            pixels: NDArray[Any] = self.grey if grey else self._rgb
+            pixels: NDArray[Any] = self._contrasted if grey else self._rgb
             if factor > 1:
                 pixels = np.asarray(Image.fromarray(pixels).reduce(factor))
             border = [(1, 1), (1, 1), (0, 0)][: pixels.ndim]
             self._levels[factor, grey] = np.pad(pixels, border, constant_values=_BACKGROUND)
         return self._levels[factor, grey]
+
+    @cached_property
+    def _contrasted(self) -> NDArray[np.uint8]:
+        """Haar skips windows of low contrast, so a dim photo is stretched to the full range."""
+        low, high = int(self.grey.min()), int(self.grey.max())
+        if not 0 < high - low < _DIM_RANGE:
+            return self.grey
+        return np.interp(np.arange(256), (low, high), (0, 255)).astype(np.uint8)[self.grey]
 
     @cached_property
     def _rgb(self) -> NDArray[np.uint8]:
