@@ -19,7 +19,7 @@ def test_right_angles_copy_the_pixels(astronaut, quarters, grey):
 def test_a_spot_is_rendered_where_the_transform_says(angle, step):
     y, x = np.mgrid[:121, :163]
     spot = np.array([110.0, 40.0])
-    image = 128 + 120 * np.exp(-((x - spot[0]) ** 2 + (y - spot[1]) ** 2) / 72)
+    image = 128 - 128 * np.exp(-((x - spot[0]) ** 2 + (y - spot[1]) ** 2) / 72)
     photo = Photo(image.round().astype(np.uint8))
     view = photo.whole(angle, step, margin=3)
     weights = photo.render(view, grey=True) - 128.0
