@@ -16,7 +16,7 @@ test: $(VENV)/has-test
 
 # dlib is one of the peers, and compiles for some minutes the first time.
 bench: $(VENV)/has-test $(VENV)/has-dlib
-	$(BIN)/python -m pytest benchmarks --benchmark-quiet $(ARGS)
+	$(BIN)/python -m pytest benchmarks -p benchmarks.skipping --benchmark-quiet $(ARGS)
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check
