@@ -23,7 +23,7 @@ from landsure.training.network.scenes import Points, Scenes
 
 CellGrid = tuple[int, int, int]  # count, step, width
 BATCH = 24576
-_RATE, _DECAY = 3.5e-3, 0.1
+_RATE, _DECAY = 3e-3, 0.1
 _ENOUGH_PIXELS = 160
 
 # A look's outputs: displacements, then each point's log error, whether it is hidden, and whether
@@ -49,6 +49,11 @@ class Look:
     def points(self) -> str:
         """The value that holds the moved points."""
         return f"{self.name}.points"
+
+    @property
+    def shape(self) -> str:
+        """The value that holds the shape that the look started from."""
+        return f"{self.name}.shape"
 
     @property
     def doubts(self) -> str:
@@ -98,7 +103,7 @@ def train_look(
     progress: bool,
 ) -> Stage:
     """Train on `starts_for(rows)` of the scenes, for so many rounds of the parts and the fusion."""
-    alignment, parts, shape = look.alignment(), look.parts(), Shape(f"{look.name}.shape")
+    alignment, parts, shape = look.alignment(), look.parts(), Shape(look.shape)
     descriptors: list[Descriptor] = [*parts, shape]
     inputs = [[part.name, shape.name] for part in parts]
     seed = int(rng.integers(2**31))

@@ -30,11 +30,10 @@ LOOKS = (
     Look("close", 72, 96, (6, 3, 5), (10, 8, 11), 80, 128, (256, 128), 0.016, 0.08),
 )
 
-SCENES = 150_000  # at effort 1, as are the next two
+SCENES = 240_000  # at effort 1, as are the next two
 JUDGE_SCENES = 40_000
-ROUNDS = (40, 80)
+ROUNDS = (70, 130)
 HELD_OUT = 0.1  # the share of faces for the judge, and again for calibration if none are given
-ANNOTATION_NOISE = 0.012  # in face sizes: two careful labels of one point differ too
 MIN_FACES = 50
 _PHOTO_FACE_SIZE = 128
 
@@ -67,17 +66,15 @@ def train_network(
         for_calibration = _with_all_points(validation, "validation")
     photos = [_read_photos(part, progress) for part in (for_looks, for_judge, for_calibration)]
 
-    def scenes(part: int, count: float) -> Scenes:
-        return make_scenes(*photos[part], max(int(count), 200), rng, progress)
-
+    looks_rng, judge_rng, calibration_rng = rng.spawn(3)
     with threadpool_limits(1):  # the second thread makes samples, and results stay repeatable
-        rounds = max(int(ROUNDS[0] * effort), 1), max(int(ROUNDS[1] * effort), 1)
-        stages = _train_looks(scenes(0, SCENES * effort), rounds, rng, threads, progress)
-        trials = _trials(stages, scenes(1, JUDGE_SCENES * effort), 6, 0.2, rng, threads)
-        stages.append(train_judge(LOOKS, stages, *trials, rng, threads, progress))
+        stages = _train_looks(*photos[0], effort, looks_rng, threads, progress)
+        scenes = make_scenes(*photos[1], max(int(JUDGE_SCENES * effort), 200), judge_rng, progress)
+        trials = _trials(stages, scenes, 6, 0.2, judge_rng, threads)
+        stages.append(train_judge(LOOKS, stages, *trials, judge_rng, threads, progress))
         about = {"method": "network", "faces": len(usable), "seed": seed, "effort": effort}
         model = Model(stages, OUTPUTS, about=about)
-        calibration = _calibrate(model, *photos[2], rng, threads)
+        calibration = _calibrate(model, *photos[2], calibration_rng, threads)
     return Checker(dataclasses.replace(model, calibration=calibration))
 
 
@@ -115,9 +112,11 @@ def _found(stages: Sequence[Stage], images: list[Grey], starts: Points, threads:
 
 
 def _train_looks(
-    scenes: Scenes, rounds: tuple[int, int], rng: Generator, threads: int, progress: bool
+    photos: list[Grey], points: Points, effort: float, rng: Generator, threads: int, progress: bool
 ) -> list[Stage]:
     """Each look learns from where the one before leaves the points."""
+    scenes = make_scenes(photos, points, max(int(SCENES * effort), 200), rng, progress)
+    rounds = max(int(ROUNDS[0] * effort), 1), max(int(ROUNDS[1] * effort), 1)
     stages: list[Stage] = []
     answers = make_mistakes(np.tile(scenes.truth, (2, 1, 1)), rng)  # two for each scene
 
@@ -161,9 +160,11 @@ def _trials(
     for _ in range(3):
         given[own] = _found(looks, [images[row] for row in own], given[own], threads)
         own = own[rng.random(len(own)) < 0.7]
-    annotated = jitter(truth, ANNOTATION_NOISE, rng)
-    copied = Scenes(images, annotated, scenes.hidden[rows], scenes.is_face[rows])
-    return copied, drop_points(given, rng)
+    given = drop_points(given, rng)
+    # Two careful labels of one face differ too, and more so where the looks find it hard.
+    hardness = np.fmin(face_error(_found(looks, images, given, threads), truth), 0.06)
+    annotated = jitter(truth, 0.008 + 0.6 * hardness, rng)
+    return Scenes(images, annotated, scenes.hidden[rows], scenes.is_face[rows]), given
 
 
 def _calibrate(

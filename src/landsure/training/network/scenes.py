@@ -83,13 +83,13 @@ def _face_scene(
 ) -> tuple[Grey, Points, NDArray[np.bool_]]:
     if rng.random() < 0.5:
         photo, points = photo[:, ::-1], (points * [-1, 1] + [photo.shape[1] - 1, 0])[OTHER_SIDE]
-    if rng.random() < 0.4:
+    if rng.random() < 0.55:
         photo, points = _turn_head(photo, points, rng)
     matrix, side, size = _framing(points, rng)
     canvas = _surround(photo, points, matrix, side, textures, rng)
     truth = transform_points(matrix, points)
     hidden = np.zeros(7, bool)
-    for _ in range(rng.choice(3, p=[0.7, 0.25, 0.05])):
+    for _ in range(rng.choice(3, p=[0.62, 0.3, 0.08])):
         hidden |= _occlude(canvas, truth, size, textures, rng)
     return _photograph(canvas, size, rng), truth, hidden
 
@@ -116,14 +116,15 @@ def _empty_scene(
 
 
 def _turn_head(photo: Grey, points: Points, rng: Generator) -> tuple[Grey, Points]:
-    """Mimic more yaw and pitch, and another mouth, by sliding smooth bumps of the picture."""
+    """Mimic more yaw and pitch, and other proportions, by sliding smooth bumps of the picture."""
     size = float(face_size(points))
     turned = np.sign(points[2, 0] - points[:2, 0].mean())
-    motion = np.array([turned * rng.uniform(-0.03, 0.16), rng.normal(0, 0.06)]) * size
+    motion = np.array([turned * rng.uniform(-0.04, 0.19), rng.normal(0, 0.07)]) * size
     bumps = [  # the centre, the reach each way, and the displacement
         (points.mean(axis=0), np.array([0.33, 0.45]) * size, motion),
         (points[2], np.array([0.1, 0.13]) * size, motion * 0.35),
-        (points[4], np.array([0.25, 0.17]) * size, rng.normal(0, [0.01, 0.025]) * size),
+        (points[4], np.array([0.25, 0.17]) * size, rng.normal(0, [0.012, 0.03]) * size),
+        (points[rng.integers(7)], np.full(2, 0.16 * size), rng.normal(0, 0.018 * size, 2)),
     ]
     xs, ys = np.arange(photo.shape[1]), np.arange(photo.shape[0])
     source = np.array(np.meshgrid(ys, xs, indexing="ij"), np.float32)
