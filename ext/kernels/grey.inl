@@ -73,6 +73,12 @@ void mix_pixels(const uint8_t* from, ptrdiff_t step, ptrdiff_t ahead, int count,
 template <class T>
 void read_span(const Image& image, const uint8_t* from, int count, uint8_t* out) {
   const ptrdiff_t step = image.column_stride;
+  if (step < 0) {  // a mirrored view is read forwards, from its other end
+    Image forwards = image;
+    forwards.column_stride = -step;
+    read_span<T>(forwards, from + (count - 1) * step, count, out);
+    return std::reverse(out, out + count);
+  }
   if (!image.colour) {
     if (sizeof(T) == 1 && step == 1) return void(std::memcpy(out, from, count));
     return narrow_values<T>(from, step, count, out);
