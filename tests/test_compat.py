@@ -41,7 +41,8 @@ def images(draw, height, width, channels=()):
 
 def assert_same_hog(image, *arguments, **options):
     ours, theirs = (hog(image, *arguments, **options) for hog in (compat.hog, feature.hog))
-    np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-5, strict=True)
+    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-5)
 
 
 def assert_same_lbp(image, *arguments):
@@ -111,7 +112,8 @@ def test_hog_picture(astronaut, cell, orientations):
         hog(image, orientations, cell, (1, 1), visualize=True) for hog in (compat.hog, feature.hog)
     )
     for our_part, their_part in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(our_part, their_part, rtol=1e-5, atol=1e-5, strict=True)
+        assert (our_part.shape, our_part.dtype) == (their_part.shape, their_part.dtype)
+        np.testing.assert_allclose(our_part, their_part, rtol=1e-5, atol=1e-5)
 
 
 @pytest.mark.parametrize("method", METHODS)
