@@ -14,7 +14,7 @@
 namespace landsure {
 
 // Calls work(i) for each i below `count`, on the caller's thread and up to `threads - 1` others.
-// The caller also runs between() after every few of its items. The first exception stops the loop,
+// The caller also runs between() after each of its items. The first exception stops the loop,
 // and is thrown again once all threads have ended.
 template <class Work, class Between>
 void parallel_for(size_t count, int threads, const Work& work, Between between) {
@@ -22,15 +22,21 @@ void parallel_for(size_t count, int threads, const Work& work, Between between) 
   std::exception_ptr failure;
   std::mutex failure_mutex;
   const size_t team = std::min<size_t>({count, size_t(std::max(threads, 1)), 256});
-  const size_t run = std::clamp<size_t>(count / (64 * std::max<size_t>(team, 1)), 1, 8);
+  std::atomic<bool> stopped{false};
   const auto take_items = [&](bool is_caller) {
     try {
-      for (size_t first; (first = next.fetch_add(run)) < count;) {
-        for (size_t i = first; i < std::min(first + run, count); ++i) work(i);
-        if (is_caller) between();
+      // Runs start long, so that threads write to different pages of a new result, and end short,
+      // so that threads finish together and the caller never waits long without between().
+      for (size_t item = next; item < count && !stopped;) {
+        const size_t end = item + std::clamp<size_t>((count - item) / (2 * team), 1, 128);
+        if (!next.compare_exchange_weak(item, end)) continue;
+        for (; item < end && !stopped; ++item) {
+          work(item);
+          if (is_caller) between();
+        }
       }
     } catch (...) {
-      next = count;
+      stopped = true;
       const std::lock_guard<std::mutex> lock(failure_mutex);
       if (!failure) failure = std::current_exception();
     }
