@@ -96,5 +96,5 @@ def figure(results, seconds):
     panels[1, 1].set_xlabel("Photos recomputed by the robust sweep (%)")
     for axes in panels.flat:
         axes.grid(alpha=0.25)
-    picture.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    picture.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return picture

@@ -3,12 +3,11 @@
 import argparse
 import math
 
-from landsure.checker import Checker
+from landsure.cli.options import add_model_options, chosen_checker
 from landsure.cli.output import print_json, refuse_overwrite
 from landsure.detectors import BoxDetector, DlibHog, DlibPredictor, YuNet
 from landsure.detectors.dlib import DEBIAN_MODEL
 from landsure.fallback import Detection, default_ladder, detect, paper_ladder
-from landsure.geometry import DEFAULT_TOLERANCE
 from landsure.images import read_image
 from landsure.layouts import KEY_POINTS
 
@@ -36,13 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL.dat",
         help="find points with dlib, not the built-in locator (without a file: Debian's model)",
     )
-    parser.add_argument("--model", help="the model that checks the points (default: bundled)")
-    parser.add_argument(
-        "--tolerance",
-        type=float,
-        default=DEFAULT_TOLERANCE,
-        help="the largest mean error of an ok face, in face sizes (default: %(default)s)",
-    )
+    add_model_options(parser)
     parser.add_argument("--threshold", type=float, help="the least failure probability to flag")
     parser.add_argument("--draw", metavar="OUT.png", help="write the photo with the checked points")
     parser.add_argument("--json", action="store_true", help="print the list of faces as JSON")
@@ -76,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
         image,
         max_faces=args.max_faces,
         ladder=_LADDERS[args.ladder](_box_detector(args), points),
-        checker=Checker.load(args.model) if args.model else None,
+        checker=chosen_checker(args),
         tolerance=args.tolerance,
         threshold=args.threshold,
     )
