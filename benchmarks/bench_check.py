@@ -6,16 +6,15 @@ import pytest
 import landsure
 from benchmarks.data import DATA
 from landsure import datasets
+from landsure.detectors.dlib import DEBIAN_MODEL
 from landsure.geometry import face_size
 from landsure.images import read_image
-
-DLIB_MODEL = "/usr/share/dlib/shape_predictor_68_face_landmarks.dat"
 
 
 @pytest.fixture(scope="module")
 def against_dlib():
     dlib = pytest.importorskip("dlib")
-    predictor = dlib.shape_predictor(DLIB_MODEL)
+    predictor = dlib.shape_predictor(DEBIAN_MODEL)
 
     def calls(faces):
         inputs = [(read_image(face.image_path).copy(), face.points) for face in faces]

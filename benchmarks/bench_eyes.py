@@ -6,7 +6,7 @@ import pytest
 from benchmarks.data import DATA
 from benchmarks.eye_data import bioid, bioid_detections, fairface_pairs
 from landsure import datasets
-from landsure.detectors import DlibPredictor
+from landsure.detectors.dlib import DEBIAN_MODEL, DlibPredictor
 from landsure.eyes import ASEF, Evaluation, EyeEstimator, LocatedEyes, convert_boxes, pair_boxes
 from landsure.images import read_image
 
@@ -46,7 +46,8 @@ def large_faces():
 @pytest.mark.parametrize("faces", [bioid_faces, large_faces])
 @pytest.mark.parametrize("method", ["ASEF", "LocatedEyes"])
 def test_eyes_from_the_image(race, asef, method, faces):
-    model, predictor = asef if method == "ASEF" else LocatedEyes(HAAR), DlibPredictor()
+    model = asef if method == "ASEF" else LocatedEyes(HAAR)
+    predictor = DlibPredictor(DEBIAN_MODEL)
     images, boxes = faces()
     race(
         f"{method}, {faces.__name__}",

@@ -8,11 +8,11 @@ import pytest
 from PIL import Image
 
 import landsure
-from benchmarks.bench_check import DLIB_MODEL
 from benchmarks.data import DATA
 from landsure import Checker, datasets
 from landsure.align import warp
 from landsure.checker import BUNDLED_MODEL
+from landsure.detectors.dlib import DEBIAN_MODEL
 from landsure.geometry import transform_points
 from landsure.images import read_image, to_grey
 
@@ -49,7 +49,7 @@ def decode(path):
 @pytest.mark.parametrize("form", FORMS)
 def test_forms(race, tilted, form):
     dlib = pytest.importorskip("dlib")
-    predictor = dlib.shape_predictor(DLIB_MODEL)
+    predictor = dlib.shape_predictor(DEBIAN_MODEL)
     (plain, points), image = tilted, FORMS[form](tilted[0])
     box = dlib.rectangle(*map(int, [*points.min(0) - 20, *points.max(0) + 20]))
     race(

@@ -27,7 +27,8 @@ const char* reason_of(Refusal refusal) {
     case Refusal::kMissingEye:
       return "an eye is missing (NaN), and both are needed to align the face";
     case Refusal::kMissingNeeded:
-      return "a key point that this model needs is missing: see checker.model.needs";
+      return "a key point that this model needs is missing: give the points that it was trained "
+             "for, or use the bundled model";
     case Refusal::kTiny:
       return "the face is under 8 pixels: if the points run from 0 to 1, multiply them by the "
              "image's width and height";
@@ -62,8 +63,10 @@ void Calibration::validate() const {
 }
 
 Rule Calibration::rule(double tolerance, std::optional<double> threshold) const {
-  require(tolerance >= tolerances.front() && tolerance <= tolerances.back(),
+  constexpr double kRounding = 1e-8;  // as float32, both ends of the range lie just outside it
+  require(tolerance >= tolerances.front() - kRounding && tolerance <= tolerances.back() + kRounding,
           "tolerance must be from 0.02 to 0.2, as a share of the face size");
+  tolerance = std::clamp(tolerance, tolerances.front(), tolerances.back());
   require(!threshold || (*threshold >= 0 && *threshold <= 1),
           "threshold must be a probability, from 0 to 1");
   size_t i = 1;

@@ -30,6 +30,17 @@ def data():
     return DATA
 
 
+@pytest.fixture(scope="session")
+def dlib_predictor():
+    """dlib's 68-point predictor, with the model of Debian's libdlib-data."""
+    pytest.importorskip("dlib")
+    from landsure.detectors.dlib import DEBIAN_MODEL, DlibPredictor
+
+    if not os.path.exists(DEBIAN_MODEL):
+        pytest.skip("no 68-point model for dlib: apt install libdlib-data")
+    return DlibPredictor()
+
+
 @pytest.fixture(params=_core.available_isas())
 def isa(request):
     """Runs the test once on each instruction set."""

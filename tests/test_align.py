@@ -122,3 +122,9 @@ def test_bad_arguments_name_their_cause(astronaut, arguments, cause):
 def test_a_batch_names_its_bad_image(astronaut):
     with pytest.raises(InputError, match=r"image 1: .*int64"):
         align_faces([astronaut, astronaut.astype(np.int64)], [[1, 5]] * 2, [[9, 5]] * 2)
+
+
+@pytest.mark.parametrize("right_eye", [(np.nan, 101), (203, 101)])
+def test_a_batch_names_the_face_whose_eyes_are_unusable(astronaut, right_eye):
+    with pytest.raises(InputError, match=r"face 1: .* finite and apart"):
+        align_faces([astronaut] * 2, [(203, 101)] * 2, [(247, 104), right_eye])

@@ -213,3 +213,32 @@ def test_calibration_without_failures_or_without_enough_faces(astronaut, astrona
     assert not tuned.check(astronaut, astronaut_points + 12)
     with pytest.raises(InputError, match="at least 20"):
         Checker.default().calibrate(images[:5], points[:5], truth[:5])
+
+
+def test_a_face_without_points_does_not_stop_a_batch(astronaut, astronaut_points):
+    rows = [astronaut_points, None, [], np.empty((0, 2)), astronaut_points[:2]]
+    for points in (rows, iter(rows), np.array(rows, object)):
+        batch = Checker.default().check_batch([astronaut] * 5, points)
+        assert_same(batch[0], check(astronaut, astronaut_points))
+        assert_same(batch[4], check(astronaut, astronaut_points[:2]))
+        assert not batch.ok[1:4].any()
+        assert all("missing" in reason for reason in batch.reason[1:4])
+    assert not Checker.default().check_batch([astronaut], [None])[0]
+    with pytest.raises(InputError, match="face 4: layout key7 has 7 points, but 2"):
+        Checker.default().check_batch([astronaut] * 5, rows, "key7")
+
+
+def test_part_of_a_batch_is_a_batch(astronaut, astronaut_points):
+    points = [astronaut_points, astronaut_points + 12, astronaut_points * np.nan]
+    batch = Checker.default().check_batch([astronaut] * 3, points)
+    for rows in (slice(1, None), [1, 2], ~batch.ok):
+        assert len(batch[rows]) == 2
+        for report, row in zip(batch[rows], np.array([1, 2]), strict=True):
+            assert_same(report, batch[row])
+
+
+@pytest.mark.parametrize("tolerance", [0.02, 0.2])
+def test_the_ends_of_the_range_of_tolerances_work_as_float32(tolerance):
+    assert Checker.default().threshold(np.float32(tolerance)) == Checker.default().threshold(
+        tolerance
+    )

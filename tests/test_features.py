@@ -239,3 +239,7 @@ def test_nothing_to_describe(face):
 def test_bad_input_is_named(face, describe, arguments, message):
     with pytest.raises(InputError, match=message):
         describe(**{"image": face, "centers": CENTERS, **arguments})
+
+
+def test_an_empty_list_of_centres_gives_no_rows(astronaut):
+    assert grid_hog(astronaut, []).shape == (0, 128)

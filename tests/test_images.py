@@ -112,3 +112,55 @@ def test_bad_files_name_their_cause(tmp_path, astronaut, monkeypatch):
     path.write_text("words")
     with pytest.raises(InputError, match="not an image"):
         read_image(path)
+
+
+class SortedColumn:
+    """What a pandas column is after `sort_values`: `[label]` is not `[position]`."""
+
+    iloc = None
+
+    def __init__(self, values):
+        self.values = values
+
+    def __len__(self):
+        return len(self.values)
+
+    def __getitem__(self, label):
+        return self.values[-1 - label]
+
+    def __array__(self, dtype=None, copy=None):
+        return np.array(self.values, dtype)
+
+
+def first_pixels(batch):
+    seen = [None] * images.batch_length(batch)
+
+    def work(arrays, rows, threads):
+        seen[rows] = [array[0, 0] for array in arrays]
+
+    images.run_batch(batch, work, 2, on_error=lambda row, error: seen.__setitem__(row, str(error)))
+    return seen
+
+
+@pytest.mark.parametrize("kind", [SortedColumn, np.array])
+def test_a_column_of_paths_is_read_by_position(tmp_path, kind):
+    paths = [str(tmp_path / f"{shade}.png") for shade in range(3)]
+    for shade, path in enumerate(paths):
+        Image.new("L", (8, 8), shade).save(path)
+    assert first_pixels(kind(paths)) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("batch", [iter(["a.png"]), {"a": "a.png"}, {"a.png"}])
+def test_a_batch_without_rows_is_told_the_remedy(batch):
+    with pytest.raises(InputError, match="put them in a list"):
+        images.batch_length(batch)
+
+
+def test_a_closed_pillow_image_does_not_stop_a_batch(tmp_path):
+    good = Image.new("L", (8, 8), 7)
+    good.save(tmp_path / "a.png")
+    with Image.open(tmp_path / "a.png") as closed:
+        pass
+    problem, pixel = first_pixels([closed, good])
+    assert "closed" in problem
+    assert pixel == 7

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -66,6 +68,7 @@ def test_a_users_own_layout():
         ({"left_eye": 0}, "right_eye"),
         ({"left_eye": 0, "right_eye": 4}, "from 0 to 3"),
         ({"left_eye": 0, "right_eye": 1, "ear": 2}, "no key point"),
+        ({"left_eye": 0.0, "right_eye": 1}, "whole-number"),
     ]:
         with pytest.raises(InputError, match=cause):
             Layout("mine", 4, groups)
@@ -82,3 +85,25 @@ def test_the_definitions_of_size_error_and_confidence():
     moved[2:] = np.nan
     assert face_error(moved, face) == pytest.approx(0.05)
     assert confidence_of(0.0928) == pytest.approx(0.65, abs=1e-3)
+
+
+def test_points_with_depth_or_from_an_iterator():
+    points = numbered(478)
+    for form in (np.column_stack([points, np.ones(478)]), zip(*points.T, strict=True)):
+        np.testing.assert_array_equal(key_points(form), key_points(points))
+
+
+@pytest.mark.parametrize(
+    ("points", "cause"),
+    [
+        ([SimpleNamespace(x=0.5, y=0.5, z=0)] * 478, "mediapipe_points"),
+        ({"left_eye": (1, 2), "right_eye": (9, 2)}, "a dict has no layout"),
+        ([(1, 2), (9,)], "differ in length"),
+        (np.zeros((7, 4)), "shape"),
+        ([], "there are no points"),
+        (None, "not None"),
+    ],
+)
+def test_what_cannot_be_points_is_named(points, cause):
+    with pytest.raises(InputError, match=cause):
+        key_points(points)

@@ -124,12 +124,17 @@ def align_faces(
     """`align_face` for n images, with (n, 2) left and right eyes."""
     side, targets = chip_geometry(face_size, border)
     count, bgr = batch_length(images), is_bgr(channel_order)
-    eyes = [
-        as_points(e, "the eyes") if count else np.empty((0, 2)) for e in (left_eyes, right_eyes)
-    ]
+    eyes = [as_points(e, "the eyes") for e in (left_eyes, right_eyes)]
     if any(e.shape != (count, 2) for e in eyes):
         raise InputError(f"{count} images need left_eyes and right_eyes of shape ({count}, 2)")
-    transforms = _core.fit_similarity(np.stack(eyes, axis=1), targets)
+    pairs = np.stack(eyes, axis=1)
+    try:
+        transforms = _core.fit_similarity(pairs, targets)
+    except InputError as error:
+        unusable = ~np.isfinite(pairs).all(axis=(1, 2)) | (eyes[0] == eyes[1]).all(axis=1)
+        if unusable.any():
+            raise InputError(f"face {unusable.argmax()}: {error}") from None
+        raise
     chips = np.empty((count, side, side), np.uint8)
 
     def work(arrays: list[NDArray[Any]], rows: slice, threads: int) -> None:

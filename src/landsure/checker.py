@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import os
+from collections.abc import Iterator
 from functools import cache
+from operator import length_hint
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -109,8 +111,8 @@ class Checker:
     ) -> BatchReport:
         """`check` for n images, with (n, count, 2) points.
 
-        A face that cannot be scored, as when its image is unreadable, gets a `reason` and does not
-        stop the others. Results do not depend on `threads`.
+        A face that cannot be scored, as when its image is unreadable or its points are None, gets a
+        `reason` and does not stop the others. Results do not depend on `threads`.
         """
         faces = batch_key_points(images, points, layout)
         bgr = is_bgr(channel_order)
@@ -153,9 +155,11 @@ class Checker:
         from landsure.model import Calibration
 
         given = batch_key_points(images, points, layout)
-        if truth_layout is None and np.shape(truth) == np.shape(points):
-            truth_layout = layout
-        errors = face_error(given, batch_key_points(images, truth, truth_layout))
+        try:
+            true = batch_key_points(images, truth, truth_layout or layout)
+        except InputError:  # with another number of points, that number may name the layout
+            true = batch_key_points(images, truth, truth_layout)
+        errors = face_error(given, true)
         reports = self.check_batch(images, given, threads=threads, channel_order=channel_order)
         calibration = Calibration.fit(reports.estimated_error, errors)
         return type(self)(dataclasses.replace(self._model, calibration=calibration))
@@ -173,11 +177,34 @@ def batch_key_points(
 ) -> NDArray[np.float64]:
     """The (n, 7, 2) key points of a batch of n images."""
     count = batch_length(images)
-    faces = key_points(points, layout) if count or np.size(points) else np.empty((0, 7, 2))
+    rows: Any = list(points) if isinstance(points, Iterator) else points
+    try:
+        faces = key_points(rows, layout)
+    except InputError:
+        if length_hint(rows, -1) != count:
+            raise
+        faces = _face_by_face(rows, layout)
     if faces.shape != (count, 7, 2):
+        given = "".join(f"{length}, " for length in faces.shape[:-2])
         raise InputError(
-            f"{count} images need points of shape ({count}, count, 2), not {np.shape(points)}"
+            f"{count} images need points of shape ({count}, count, 2), not ({given}count, 2)"
         )
+    return faces
+
+
+def _face_by_face(rows: Any, layout: str | Layout | None) -> NDArray[np.float64]:
+    """Key points of faces that differ in their counts. None or nothing gives a row of NaN."""
+    faces = np.full((len(rows), 7, 2), np.nan)
+    for row, points in enumerate(rows):
+        if points is None or length_hint(points, 1) == 0:
+            continue
+        try:
+            face = key_points(points, layout)
+            if face.ndim != 2:
+                raise InputError("points must have shape (count, 2); repeat an image for each face")
+        except InputError as error:
+            raise InputError(f"face {row}: {error}") from None
+        faces[row] = face
     return faces
 
 

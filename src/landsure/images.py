@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -97,13 +97,25 @@ def as_array(image: ImageLike, channel_order: str = "rgb") -> NDArray[Any]:
         if isinstance(image, str | os.PathLike):
             return _in_order(read_image(image), channel_order)
         if hasattr(image, "getexif"):
-            return _in_order(_pixels_of(image), channel_order)
+            return _in_order(_pillow_array(image), channel_order)
         image = _foreign_array(image)
     if image.dtype.char == "e":
         return image.astype(np.float32)
     if not image.dtype.isnative:
         return image.astype(image.dtype.newbyteorder("="))
     return image
+
+
+def _pillow_array(picture: Any) -> NDArray[Any]:
+    try:
+        return _pixels_of(picture)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Pillow decodes only now, and each decoder has errors of its own
+        raise InputError(
+            f"cannot read the Pillow image ({error!r}): if its file was closed first, pass the "
+            "path, or call its load() while the file is open"
+        ) from error
 
 
 def _in_order(pixels: NDArray[Any], channel_order: str) -> NDArray[Any]:
@@ -139,18 +151,27 @@ def to_rgb(image: ImageLike, channel_order: str = "rgb") -> NDArray[np.uint8]:
     return np.ascontiguousarray(pixels if pixels.shape[2] == 3 else pixels.repeat(3, axis=2))
 
 
-def _as_batch(images: Images) -> Images:
+def as_batch(images: Images) -> Images:
+    """The batch in a form whose `[row]` counts from 0, as its points' rows do."""
+    # A sorted or filtered pandas column looks up labels, which would give faces others' images.
+    if hasattr(images, "iloc") or (isinstance(images, np.ndarray) and images.dtype.kind == "U"):
+        return np.asarray(images, object)
     foreign = not isinstance(images, np.ndarray) and hasattr(images, "__dlpack__")
     return _foreign_array(images) if foreign else images
 
 
 def batch_length(images: Images) -> int:
     """The number of images in a batch. One image in place of a sequence is refused."""
-    images = _as_batch(images)
-    single = isinstance(images, np.ndarray) and images.dtype != object and images.ndim < 3
+    images = as_batch(images)
+    single = isinstance(images, np.ndarray) and images.ndim < (1 if images.dtype == object else 3)
     # No real image is 4 pixels wide, so this shape is one picture with its channels.
     single |= isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4
-    if single or isinstance(images, str | bytes) or not hasattr(images, "__getitem__"):
+    indexed = hasattr(images, "__getitem__")
+    if isinstance(images, Mapping) or (isinstance(images, Iterable) and not indexed):
+        raise InputError(
+            f"images must be a sequence, not a {type(images).__name__}: put them in a list"
+        )
+    if single or isinstance(images, str | bytes) or not indexed:
         raise InputError(
             "images must be a sequence with one image a face; for several faces in one picture, "
             "pass [image] * count"
@@ -171,7 +192,7 @@ def run_batch(
     singly, so that few pictures are in memory at once; nearby equal paths are decoded once. An
     image that cannot be used goes to `on_error(row, error)` or, without that, raises.
     """
-    images = _as_batch(images)
+    images = as_batch(images)
     count = batch_length(images)
     threads = whole_number(threads, "threads", 1, 1024)
     in_memory = isinstance(images, list | tuple | np.ndarray)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Set
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,22 +16,49 @@ if TYPE_CHECKING:
 KEY_POINTS = ("left_eye", "right_eye", "nose", "mouth_left", "mouth_center", "mouth_right", "chin")
 
 
-def as_points(points: ArrayLike, name: str = "points") -> NDArray[np.float64]:
-    """Return `points` as a float64 array of shape (..., 2), or raise an error that names them."""
+def as_points(points: ArrayLike, name: str = "points", depth: bool = False) -> NDArray[np.float64]:
+    """Return `points` as a float64 array of shape (..., 2), or raise an error that names them.
+
+    dlib's points and shapes are read too. With `depth`, a third column is allowed, and dropped.
+    """
     try:
         array = np.asarray(points)
-        if array.dtype.kind not in "fiuO":
-            raise TypeError(f"their dtype is {array.dtype}")
+        if array.dtype.kind not in "fiu":
+            if array.dtype.kind != "O":
+                raise TypeError(f"their dtype is {array.dtype}")
+            try:
+                array = array.astype(np.float64)
+            except (TypeError, ValueError):
+                array = np.array(_coordinates(points), np.float64)
         array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be an array of real (x, y) numbers: {error}") from None
-    if array.ndim == 0 or array.shape[-1] != 2:
-        raise InputError(
-            f"{name} must have shape (..., 2), with one (x, y) a row, not {array.shape}"
-        )
+        cause = "their rows differ in length" if "inhomogeneous" in str(error) else error
+        raise InputError(f"{name} must be an array of real (x, y) numbers: {cause}") from None
     if isinstance(points, np.ndarray) and hasattr(points, "mask"):
-        return np.where(points.mask, np.nan, array)
+        array = np.where(points.mask, np.nan, array)
+    if array.ndim == 0 or array.shape[-1] != 2:
+        if array.shape == (0,):  # an empty list
+            return array.reshape(0, 2)
+        if depth and array.shape[-1:] == (3,):
+            return array[..., :2]
+        raise InputError(
+            f"{name} must have shape (..., 2), with one (x, y) a row, "
+            f"not {None if points is None else array.shape}"
+        )
     return array
+
+
+def _coordinates(value: Any) -> Any:
+    """Nested lists in place of dlib's shapes and points, iterators and arrays of objects."""
+    if callable(getattr(value, "parts", None)):
+        value = value.parts()
+    if isinstance(value, Mapping | Set):
+        raise TypeError(f"a {type(value).__name__} has no layout; pass a list in a layout's order")
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_coordinates(item) for item in value]
+    if hasattr(value, "z") or hasattr(value, "face_landmarks"):
+        raise TypeError("turn MediaPipe's result into pixels with detectors.mediapipe_points")
+    return [value.x, value.y] if hasattr(value, "x") and hasattr(value, "y") else value
 
 
 class Layout:
@@ -48,10 +75,13 @@ class Layout:
     def __init__(self, name: str, count: int, groups: Mapping[str, int | Iterable[int]]) -> None:
         self.name = name
         self.count = count
-        self.groups = {
-            point: tuple(map(operator.index, group if isinstance(group, Iterable) else [group]))
-            for point, group in groups.items()
-        }
+        try:
+            self.groups = {
+                point: tuple(map(operator.index, group if isinstance(group, Iterable) else [group]))
+                for point, group in groups.items()
+            }
+        except (TypeError, AttributeError):
+            raise InputError("groups must map key points' names to whole-number indices") from None
         for point, group in self.groups.items():
             if point not in KEY_POINTS:
                 raise InputError(f"'{point}' is no key point: use {', '.join(KEY_POINTS)}")
@@ -135,6 +165,8 @@ def resolve(layout: str | Layout | None, count: int) -> Layout:
         if count in _BY_COUNT:
             return _BY_COUNT[count]
         candidates = [name for name, known in LAYOUTS.items() if known.count == count]
+        if not count:
+            raise InputError("there are no points: check only the faces that your detector found")
         if not candidates:
             raise InputError(f"no known layout has {count} points: define a landsure.Layout")
         raise InputError(f"{count} points do not name a layout: choose {' or '.join(candidates)}")
@@ -148,8 +180,11 @@ def resolve(layout: str | Layout | None, count: int) -> Layout:
 
 
 def key_points(points: ArrayLike, layout: str | Layout | None = None) -> NDArray[np.float64]:
-    """Reduce (..., count, 2) points in any layout to the (..., 7, 2) key points."""
-    array = as_points(points)
+    """Reduce (..., count, 2) points in any layout to the (..., 7, 2) key points.
+
+    A third column, such as the depth of a 3D model, is ignored.
+    """
+    array = as_points(points, "points", True)
     if array.ndim < 2:
         raise InputError(f"points must have shape (count, 2), not {array.shape}")
     return resolve(layout, array.shape[-2])._reduce(array)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, overload
 
 import numpy as np
 
@@ -61,7 +61,10 @@ class Report:
 
 @dataclass(eq=False)
 class BatchReport:
-    """The fields of `Report` with one row a face. Indexing gives one face's `Report`."""
+    """The fields of `Report` with one row a face.
+
+    An index gives one face's `Report`. A slice, a mask or several indices give a smaller batch.
+    """
 
     ok: NDArray[np.bool_]
     confidence: NDArray[np.float64]
@@ -83,7 +86,14 @@ class BatchReport:
     def __len__(self) -> int:
         return len(self.ok)
 
-    def __getitem__(self, row: int) -> Report:
+    @overload
+    def __getitem__(self, row: int | np.integer[Any]) -> Report: ...
+    @overload
+    def __getitem__(self, row: slice | list[int] | NDArray[Any]) -> BatchReport: ...
+    def __getitem__(self, row: Any) -> Report | BatchReport:
+        if self.ok[row].ndim:
+            parts = {k: v[row] for k, v in vars(self).items() if k != "reason"}
+            return BatchReport(reason=np.array(self.reason, object)[row].tolist(), **parts)
         return Report(
             bool(self.ok[row]),
             float(self.confidence[row]),

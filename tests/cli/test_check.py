@@ -45,7 +45,7 @@ def test_the_picture_shows_the_verdict(files):
     ("words", "cause"),
     [
         (["none.png", "good.pts"], "none.png: No such file"),
-        (["good.pts", "good.pts"], "not an image"),
+        (["good.pts", "photo.png"], "good.pts is not an image"),
         (["photo.png", "five.pts"], "five_point or dlib5"),
         (["photo.png", "good.pts", "--model", "photo.png"], "not a landsure model"),
         (["photo.png", "good.pts", "--draw", "photo.png"], "is an input"),

@@ -82,3 +82,9 @@ def test_a_mistake_gets_one_line(run, words, message):
     status, out, err = run(f"--model m.npz {words}")
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_a_model_for_other_points_is_refused(folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+    assert main(["evaluate", "faces.csv", "--model", "m.npz", "--points", "mouth_left"]) == 2
+    assert "judges only nose, chin" in capsys.readouterr().err

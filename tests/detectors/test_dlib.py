@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from landsure import ModelError
+from landsure import ModelError, align_face
 from landsure.detectors import DlibHog, DlibPredictor
 from landsure.geometry import face_error
 from landsure.images import to_grey
@@ -24,11 +24,23 @@ def test_upsampling_finds_smaller_faces(astronaut):
     assert len(DlibHog(upsample=1)(small)) == 1
 
 
-def test_debians_predictor_is_found_and_gives_68_points(astronaut, astronaut_points):
-    predictor = DlibPredictor()
-    points = predictor(astronaut, DlibHog()(astronaut[:256, :320])[0])
-    assert predictor.layout == "ibug68"
-    assert face_error(key_points(points, predictor.layout), astronaut_points) < 0.03
+def test_debians_predictor_is_found_and_gives_68_points(
+    dlib_predictor, astronaut, astronaut_points
+):
+    points = dlib_predictor(astronaut, DlibHog()(astronaut[:256, :320])[0])
+    assert dlib_predictor.layout == "ibug68"
+    assert face_error(key_points(points, "ibug68"), astronaut_points) < 0.03
+
+
+def test_dlibs_own_shapes_and_points_are_points(astronaut, astronaut_points):
+    whole = astronaut_points.round().astype(int)
+    parts = dlib.points([dlib.point(x, y) for x, y in whole.tolist()])
+    shape = dlib.full_object_detection(dlib.rectangle(0, 0, 9, 9), parts)
+    for form in (shape, parts, list(parts)):
+        np.testing.assert_array_equal(key_points(form), whole)
+    np.testing.assert_array_equal(key_points([shape, shape]), [whole, whole])
+    chip = align_face(astronaut, parts[0], parts[1])
+    np.testing.assert_array_equal(chip.image, align_face(astronaut, *whole[:2]).image)
 
 
 def test_a_missing_or_foreign_model_file_is_named(tmp_path):

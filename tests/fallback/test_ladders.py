@@ -7,7 +7,7 @@ from PIL import Image
 import landsure
 from benchmarks.scans import turn
 from landsure import InputError
-from landsure.detectors import DlibHog, DlibPredictor, Haar, YuNet
+from landsure.detectors import DlibHog, Haar, YuNet
 from landsure.fallback import Sweep, default_ladder, detect, paper_ladder
 from landsure.geometry import face_error
 
@@ -98,12 +98,11 @@ def test_every_form_of_an_image_gives_the_same_face(portrait, tmp_path):
         np.testing.assert_allclose(face.key_points, expected, atol=1)
 
 
-def test_other_detectors_in_the_default_ladder(portrait, data):
-    pytest.importorskip("dlib")
+def test_other_detectors_in_the_default_ladder(portrait, data, dlib_predictor):
     image, truth = portrait(120)
     yunet = YuNet(data / "models" / "face_detection_yunet_2023mar.onnx")
     for boxes in (yunet, DlibHog()):
-        (face,) = detect(image, max_faces=1, ladder=default_ladder(boxes, DlibPredictor()))
+        (face,) = detect(image, max_faces=1, ladder=default_ladder(boxes, dlib_predictor))
         assert_found(face, truth)
         assert face.points.shape == (68, 2)
 

@@ -36,8 +36,8 @@ def _print_report(report: Report) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    image = read_image(args.photo)  # first: its error is the clearer one for swapped arguments
     face = key_points(read_pts(args.points), args.layout)
-    image = read_image(args.photo)
     checker = chosen_checker(args)
     report = checker.check(image, face, tolerance=args.tolerance, threshold=args.threshold)
     if args.draw:

@@ -81,7 +81,11 @@ def evaluate(
     if not isinstance(samples, Samples):
         raise InputError("evaluate needs Samples: use generate_errors or match_detections")
     checker.threshold(tolerance)  # refuses a bad tolerance before any image is read
-    samples = samples.having(checker.model.needs).preload(threads)
+    samples = samples.having(checker.model.needs)
+    if "error" not in checker.model.outputs and not _judged_points(checker, samples):
+        judged = ", ".join(point for point in KEY_POINTS if point in checker.model.outputs)
+        raise InputError(f"this model judges only {judged}: evaluate it on faces that have that")
+    samples = samples.preload(threads)
     report = checker.check_batch(
         samples.images, samples.points, tolerance=tolerance, threads=threads
     )

@@ -172,12 +172,16 @@ def _unpack(faces: Faces) -> tuple[list[ImageLike], NDArray[np.float64]]:
         if isinstance(face, Face):
             images.append(face.image_path)
             points.append(face.key_points)
-        elif isinstance(face, tuple | list) and len(face) == 2 and as_points(face[1]).ndim == 2:
+        elif isinstance(face, tuple | list) and len(face) == 2 and _is_one_face(face[1]):
             images.append(face[0])
             points.append(key_points(face[1]))
         else:
             raise InputError(f"{expected}; one is a {type(face).__name__} of something else")
     return images, np.reshape(points, (-1, len(KEY_POINTS), 2))
+
+
+def _is_one_face(points: Any) -> bool:
+    return as_points(points, depth=True).ndim == 2
 
 
 def _identity(image: ImageLike) -> object:
