@@ -93,16 +93,25 @@ def pose_and_size(checker: Checker) -> None:
 
 def calibration(checker: Checker, plot: str | None) -> None:
     found, curves = pooled(), {}
-    table("Tolerance", "Failure rate", "Calibration error", "Brier score", "Of the base rate's")
+    table(
+        "Tolerance",
+        "Failure rate",
+        "Calibration error",
+        "Brier score",
+        "Of the base rate's",
+        "Correct kept",
+        "Failures flagged",
+    )
     for name, tolerance in TOLERANCES.items():
-        p = checker.check_batch(found.images, found.points, tolerance=tolerance).failure_probability
-        failed = found.error > tolerance
+        report = checker.check_batch(found.images, found.points, tolerance=tolerance)
+        p, failed = report.failure_probability, found.error > tolerance
         bins = np.minimum((p * 10).astype(int), 9)
         counts, said, seen = (np.bincount(bins, weights, 10) for weights in (None, p, failed))
         brier, rate = np.mean((p - failed) ** 2), failed.mean()
         calibration_error = np.abs(said - seen).sum() / len(p)
         ratio = brier / (rate * (1 - rate))
-        row(name, f"{rate:.1%}", f"{calibration_error:.3f}", f"{brier:.4f}", f"{ratio:.2f}")
+        figures = f"{rate:.1%}", f"{calibration_error:.3f}", f"{brier:.4f}", f"{ratio:.2f}"
+        row(name, *figures, share(report.ok[~failed]), share(~report.ok[failed]))
         counts, said, seen = (values[counts > 0] for values in (counts, said, seen))
         curves[name] = said / counts, seen / counts, counts
     if plot:
@@ -129,6 +138,9 @@ def robustness(checker: Checker) -> None:
         row(name, f"{len(images):,}", *(share(~checker.check_batch(images, p).ok) for p in forms))
 
     faces = list(wild.faces().values())
+    swapped = np.array([checker.check(image, points[[1, 0]]).ok for image, points in faces])
+    row("swapped eyes", f"{len(faces):,}", "", "", share(~swapped))
+
     faces = [faces[i] for i in rng.permutation(len(faces))[:600]]
     plain = np.array([checker.check(*face).ok for face in faces])
     table("True points", "Flagged", "Same verdict as unchanged")

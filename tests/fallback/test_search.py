@@ -42,11 +42,15 @@ def test_duplicates_are_merged(portrait):
 
 
 def test_boxes_are_converted_when_detectors_are_mixed(portrait, spy):
-    boxes, points = spy(lambda image: [[58, 38, 150, 160]]), spy(lambda image, box: None)
+    boxes, points = spy(lambda image: [[68, 38, 160, 160]]), spy(lambda image, box: None)
     boxes.box_style, points.box_style = "yunet", "dlib_hog"
     assert detect(portrait()[0], ladder=[Sweep("mixed", boxes, points)]) == []
     given, expected = points.calls[0][1], convert_boxes(boxes(0), "yunet", "dlib_hog")[0]
     np.testing.assert_allclose(given[2:] - given[:2], expected[2:] - expected[:2])
+    # The box was 10 px to one side, and the new one is centred on the eyes.
+    close_up = points.calls[0][0]
+    eyes = Locator()(close_up, given)[:2]
+    assert (given[0] + given[2]) / 2 == pytest.approx(eyes[:, 0].mean(), abs=2)
 
 
 @pytest.mark.parametrize("role", ["boxes", "points"])

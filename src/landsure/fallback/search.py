@@ -135,7 +135,7 @@ class Search:
         if not self.first_time(points, place):
             return None
         self._note_attempt()
-        found = self._landmarks(view, place, _fit_box(box, boxes, points), points)
+        found = self._landmarks(view, place, box, boxes, points)
         if found is None:
             return None
         face = key_points(found, getattr(points, "layout", None))
@@ -157,7 +157,12 @@ class Search:
             self._noted = True
 
     def _landmarks(
-        self, view: View, place: Place, box: NDArray[np.float64], points: PointDetector
+        self,
+        view: View,
+        place: Place,
+        box: NDArray[np.float64],
+        boxes: BoxDetector,
+        points: PointDetector,
     ) -> NDArray[np.float64] | None:
         """A landmark detector's points, in the photo's coordinates."""
         if isinstance(points, Locator):  # it turns and scales the face itself
@@ -166,7 +171,7 @@ class Search:
         side = math.ceil(_CLOSE_UP_SIDE * place.size / step)
         close_up = View(view.angle, step, place.centre, (side, side))
         image = self.photo.render(close_up, _wants_grey(points))
-        found = points(image, close_up.box_from(view, box))
+        found = points(image, _fit_box(image, close_up.box_from(view, box), boxes, points))
         if found is None or np.size(found) == 0:
             return None
         found = as_points(found, "a landmark detector's points")
@@ -199,12 +204,16 @@ def _wants_grey(detector: object) -> bool:
 
 
 def _fit_box(
-    box: NDArray[np.float64], boxes: BoxDetector, points: PointDetector
+    image: NDArray[np.uint8], box: NDArray[np.float64], boxes: BoxDetector, points: PointDetector
 ) -> NDArray[np.float64]:
-    """Reshape a box into the kind that the landmark detector was trained on."""
+    """Reshape a box into the kind that the landmark detector was trained on.
+
+    A box does not show which way the head is turned, so the new one is placed on located eyes.
+    """
     source, target = getattr(boxes, "box_style", None), getattr(points, "box_style", None)
     if source is None or target is None or source == target:
         return box
-    from landsure.eyes import convert_boxes  # the default ladder never pays for this import
+    from landsure.eyes import LocatedEyes, convert_boxes  # the default ladder never needs them
 
-    return convert_boxes(box[None], source, target).reshape(4)
+    eyes = LocatedEyes(source).predict([image], box[None])
+    return convert_boxes(box[None], source, target, eyes=eyes).reshape(4)
