@@ -3,7 +3,8 @@
 namespace landsure {
 namespace {
 
-constexpr double kSmallestFace = 8;  // pixels
+constexpr double kSmallestFace = 8;                        // pixels
+constexpr double kSurelyRight = 0.02, kSurelyWrong = 0.2;  // the ends of the range of tolerances
 
 bool is_given(const KeyPoints& p, int k) { return !std::isnan(p[2 * k] + p[2 * k + 1]); }
 
@@ -133,6 +134,23 @@ Refusal Scorer::screen(const Image& image, const KeyPoints& p) const {
 }
 
 Verdict Scorer::check(const Image& image, const KeyPoints& points, const Rule& rule) const {
+  const Verdict verdict = score(image, points, rule);
+
+  // Two eyes alone have no shape that shows them to be swapped. Unless the verdict is clear, a
+  // model that can locate a face also looks at them the other way round.
+  bool eyes_alone = true;
+  for (int k = 2; k < kKeyPoints; ++k) eyes_alone &= !is_given(points, k);
+  if (eyes_alone && outputs_.refined && verdict.error > kSurelyRight &&
+      verdict.error < kSurelyWrong) {
+    KeyPoints swapped = points;
+    std::swap_ranges(swapped.begin(), swapped.begin() + 2, swapped.begin() + 2);
+    const double other = score(image, swapped, rule).error;
+    if (other < std::min(verdict.error, kSigma)) return blank(Refusal::kMirrored);
+  }
+  return verdict;
+}
+
+Verdict Scorer::score(const Image& image, const KeyPoints& points, const Rule& rule) const {
   const Refusal refusal = screen(image, points);
   Verdict verdict = blank(refusal);
   if (refusal != Refusal::kNone) return verdict;

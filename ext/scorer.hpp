@@ -74,6 +74,7 @@ class Scorer {
 
  private:
   Refusal screen(const Image& image, const KeyPoints& points) const;
+  Verdict score(const Image& image, const KeyPoints& points, const Rule& rule) const;
 
   Program program_;
   Outputs outputs_;

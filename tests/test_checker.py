@@ -70,6 +70,14 @@ def test_what_is_not_an_upright_face_is_flagged(astronaut, astronaut_points):
     assert not check(astronaut, np.column_stack([np.arange(7) * 20 + 150, np.full(7, 100)]))
 
 
+def test_swapped_eyes_are_not_ok_when_given_alone(data):
+    faces = landsure.datasets.load(data / "fairface" / "val.csv")
+    paths, eyes = [f.image_path for f in faces], np.array([f.key_points[:2] for f in faces])
+    check_batch = Checker.default().check_batch
+    assert not check_batch(paths, eyes[:, ::-1]).ok.any()
+    assert check_batch(paths, eyes).ok.mean() > 0.99
+
+
 def test_a_chin_outside_a_tight_crop_is_ordinary(astronaut, astronaut_points):
     assert check(astronaut[70:168, 180:268], astronaut_points - [180, 70])
 
