@@ -83,6 +83,12 @@ def helen(data):
     return Samples.of(datasets.load(data / "helen" / "trainset")[:120]).preload()
 
 
+@pytest.fixture
+def toy_cascades(monkeypatch):
+    """Lets a test of mechanics train a cascade on too few faces for it to be of any use."""
+    monkeypatch.setattr("landsure.training.fitting.MAX_GROSS_PASSED", 1)
+
+
 def pytest_sessionfinish(session):
     """With LANDSURE_NO_SKIPS set, as in CI, a skipped test fails the run."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

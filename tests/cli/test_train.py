@@ -36,6 +36,7 @@ def train(folder, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("method", ["individual", "joint", "cascade"])
+@pytest.mark.usefixtures("toy_cascades")
 def test_each_method_writes_a_model(train, method):
     status, out, err = train("--method", method, *QUICK, "--seed", 3, "--C", 0.3)
     about = Checker.load("model.npz").model.about

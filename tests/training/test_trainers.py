@@ -9,8 +9,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils import estimator_checks
 
-from landsure import Checker, InputError
-from landsure.evaluation import evaluate
+from landsure import Checker, InputError, datasets
+from landsure.evaluation import evaluate, load_detections, match_detections
 from landsure.training import (
     CascadedSVR,
     HogTransformer,
@@ -90,6 +90,7 @@ def test_grid_search_takes_a_data_set(helen):
     assert search.best_params_ == {"descriptors": "hog:64"}
 
 
+@pytest.mark.usefixtures("toy_cascades")
 def test_a_seed_decides_the_model_and_threads_do_not(few, unseen):
     first, again, other = (
         CascadedSVR(["nose"], "hog", random_state=seed, threads=threads).fit(few).predict(unseen)
@@ -99,6 +100,7 @@ def test_a_seed_decides_the_model_and_threads_do_not(few, unseen):
     assert (first != other).any()
 
 
+@pytest.mark.usefixtures("toy_cascades")
 def test_the_second_stage_learns_from_faces_that_the_first_never_saw(few, monkeypatch):
     seen = {}
 
@@ -121,6 +123,7 @@ def test_the_second_stage_learns_from_faces_that_the_first_never_saw(few, monkey
     ("trainer", "moved"),
     [(IndividualSVR(), 1), (CascadedSVR(), 7), (CascadedSVR(errors="point"), 1), (JointSVR(), 7)],
 )
+@pytest.mark.usefixtures("toy_cascades")
 def test_which_points_are_displaced(trainer, moved, few, monkeypatch):
     extract, counts = fitting.extract, set()
 
@@ -143,6 +146,7 @@ def test_training_on_a_detectors_output(kind, helen, unseen):
 
 
 @pytest.mark.parametrize("kind", TRAINERS)
+@pytest.mark.usefixtures("toy_cascades")
 def test_the_winners_of_the_searches_make_the_model(kind, few, monkeypatch, tmp_path):
     small = functools.partialmethod(Search.descriptors, candidates=["hog:64", "hog:16:1", "lbp"])
     monkeypatch.setattr(Search, "descriptors", small)
@@ -200,3 +204,21 @@ def test_bad_input_is_refused_before_any_feature_is_computed(helen, monkeypatch,
     monkeypatch.setattr(fitting.Fitting, "run", None)
     with pytest.raises(InputError, match=message):
         fit(JointSVR(), helen)
+
+
+def test_a_cascade_that_has_seen_no_failures_is_refused(helen):
+    train = generate_errors(helen.take(slice(30)), copies=2)
+    held = helen.take(slice(30, 70))
+    nearly = held.truth + np.random.default_rng(0).normal(0, 1, held.truth.shape)
+    with pytest.raises(InputError, match="grossly wrong"):
+        CascadedSVR(["nose"], "hog").fit(
+            train, train.truth, X_val=list(zip(held.images, nearly, strict=True)), y_val=held.truth
+        )
+
+
+def test_a_cascade_for_a_good_detector_flags_gross_errors(data, unseen):
+    faces = datasets.load(data / "wild" / "300w")
+    found = match_detections(faces, load_detections(data / "wild" / "detections" / "dlib.npz"))
+    checker = CascadedSVR().fit(found, found.truth).checker_
+    assert checker.check_batch(unseen.images, unseen.truth).ok.mean() > 0.8
+    assert checker.check_batch(unseen.images, unseen.truth + 25).ok.mean() < 0.2

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from landsure.checker import Checker
+from landsure.errors import InputError
 from landsure.evaluation.samples import Samples, assign_folds
-from landsure.geometry import SIGMA
+from landsure.geometry import SIGMA, face_size
 from landsure.layouts import KEY_POINTS
 from landsure.model import Apply, Calibration, Layer, Model, Stage, compute_values
 from landsure.progress import track
@@ -23,6 +24,8 @@ from landsure.training.svr import SvrParameters, Vector, cross_predict
 
 SEARCHES = ("descriptors", "combinations", "subsets", "svr")
 FACE = "face"
+GROSS_ERROR = 0.3  # face sizes, three times the default tolerance
+MAX_GROSS_PASSED = 0.5
 
 
 @dataclass
@@ -46,7 +49,7 @@ class Fitting:
             self._choose_descriptors(point)
         fit = {"individual": self._individual, "joint": self._joint, "cascade": self._cascade}
         held = self.data.held_out()
-        model, estimates = fit[method](held)
+        model = fit[method](held)
         about = {
             "method": method,
             "errors": "generated" if self.data.copies else "detections",
@@ -60,23 +63,21 @@ class Fitting:
                 for name, svr in self.parameters.items()
             },
         }
-        judged = held.only(self.descriptors) if method == "individual" else held
-        calibration = Calibration.fit(estimates, judged.error())
-        return Checker(dataclasses.replace(model, calibration=calibration, about=about))
+        return Checker(dataclasses.replace(model, about=about))
 
-    def _individual(self, held: Samples) -> tuple[Model, Vector]:
+    def _individual(self, held: Samples) -> Model:
         model = _assemble(self._first_stage(), KEY_POINTS[:2])
-        return model, self._estimate(model, held)
+        return _calibrated(model, self._estimate(model, held), held.only(self.descriptors))
 
-    def _joint(self, held: Samples) -> tuple[Model, Vector]:
+    def _joint(self, held: Samples) -> Model:
         train = self.data.training()
         if "subsets" in self.stages:
             trials = self.search.joint_subsets(self._few(train), held, self.descriptors)
             self._keep_best_subset(trials)
         model = _assemble({FACE: self._fit(FACE, self.descriptors, train)}, list(self.descriptors))
-        return model, self._estimate(model, held)
+        return _calibrated(model, self._estimate(model, held), held)
 
-    def _cascade(self, held: Samples) -> tuple[Model, Vector]:
+    def _cascade(self, held: Samples) -> Model:
         stages = self._first_stage()
         values = compute_values(
             [Stage(CHIP), *stages.values()], list(stages), held.images, held.points,
@@ -91,12 +92,30 @@ class Fitting:
         if "svr" in self.stages:
             trials = self.search.svr_parameters((points, "confidence"), [block], targets, held)
             self.trials[f"{FACE} svr"], svr = trials, trials[0].svr
-        self.parameters = {point: self.parameters[point] for point in points} | {FACE: svr}
-        second = Stage(None, (), Regressor.fit([block], targets, svr).layers(FACE, [points]))
-        model = _assemble({point: stages[point] for point in points} | {FACE: second}, points)
-        # The second stage has seen the held-out faces, so it is calibrated by cross-validation.
-        unseen = cross_predict(block, targets, assign_folds(held.groups, self.data.seed), svr)
-        return model, SIGMA * np.sqrt(-2 * np.log(unseen.clip(1e-6, 1)))
+        first, folds = {p: stages[p] for p in points}, assign_folds(held.groups, self.data.seed)
+        # Beyond the confidences that it has seen, an RBF returns to its mean, which may be ok.
+        for tried in dict.fromkeys([svr, dataclasses.replace(svr, kernel="linear")]):
+            second = Stage(None, (), Regressor.fit([block], targets, tried).layers(FACE, [points]))
+            # The second stage has seen the held-out faces, so it is calibrated by cross-validation.
+            unseen = cross_predict(block, targets, folds, tried).clip(1e-6, 1)
+            estimates = SIGMA * np.sqrt(-2 * np.log(unseen))
+            model = _calibrated(_assemble(first | {FACE: second}, points), estimates, held)
+            if (passed := self._gross_errors_passed(model, held)) <= MAX_GROSS_PASSED:
+                self.parameters = {p: self.parameters[p] for p in points} | {FACE: tried}
+                return model
+        raise InputError(
+            f"this cascade would pass {passed:.0%} of grossly wrong faces: its second stage learnt "
+            f"too little from {len(self.data.held)} held-out faces; use more faces, with more "
+            "failures, or the joint or individual method"
+        )
+
+    def _gross_errors_passed(self, model: Model, held: Samples) -> float:
+        """The share of faces that are ok, of those scored, when all their points move far."""
+        turns = np.linspace(0, 2 * np.pi, len(held), endpoint=False)
+        steps = np.column_stack([np.cos(turns), np.sin(turns)]) * face_size(held.truth)[:, None]
+        moved = held.truth + GROSS_ERROR * steps[:, None]
+        report = Checker(model).check_batch(held.images, moved, threads=self.threads)
+        return int(report.ok.sum()) / max(1, report.reason.count(None))
 
     def _first_stage(self) -> dict[str, Stage]:
         return {
@@ -148,6 +167,10 @@ class Fitting:
     def _estimate(self, model: Model, held: Samples) -> Vector:
         report = Checker(model).check_batch(held.images, held.points, threads=self.threads)
         return report.estimated_error
+
+
+def _calibrated(model: Model, estimates: Vector, held: Samples) -> Model:
+    return dataclasses.replace(model, calibration=Calibration.fit(estimates, held.error()))
 
 
 def _assemble(stages: Mapping[str, Stage], needs: Sequence[str]) -> Model:
