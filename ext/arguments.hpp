@@ -19,6 +19,8 @@ inline void fit_transform(const double* points, const double* targets, size_t co
   const Affine fit = fit_similarity(points, targets, count, scale);
   require(fit.finite() && fit.inverse().finite(),
           "the points to align on must be finite and apart: check the eyes' coordinates");
+  require(!std::all_of(points, points + 2 * count, [](double v) { return v >= 0 && v < 1; }),
+          "the points to align on run from 0 to 1: multiply them by the image's width and height");
   std::memcpy(transform, &fit, sizeof fit);
 }
 
