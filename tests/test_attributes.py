@@ -6,6 +6,7 @@ from sklearn.svm import SVC
 from landsure import InputError, ModelError, attributes, datasets
 from landsure.attributes import AttributeClassifier, attribute_features, distort
 from landsure.images import to_grey
+from tests.test_images import SortedColumn
 
 
 @pytest.fixture(scope="module")
@@ -106,3 +107,11 @@ def test_it_needs_training_and_eyes(marked, trained):
         AttributeClassifier().predict(images, points)
     with pytest.raises(InputError, match="face 1 lacks"):
         trained.predict(images[:2], [points[0], points[1] * np.nan])
+
+
+def test_a_sorted_column_of_images_goes_by_position(marked, trained):
+    images, points, _ = marked
+    column = np.empty(8, object)
+    column[:] = images[:8]
+    expected = trained.predict(images[:8], points[:8])
+    np.testing.assert_array_equal(trained.predict(SortedColumn(column), points[:8]), expected)

@@ -21,12 +21,13 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from landsure.align import align_face
+from landsure.checker import batch_key_points
 from landsure.errors import InputError, ModelError
 from landsure.features import grid_lbp, grid_sift
 from landsure.files import PathLike, atomic_write
 from landsure.geometry import MEAN_FACE, transform_points
-from landsure.images import ImageLike, Images, batch_length, to_grey, whole_number
-from landsure.layouts import Layout, as_points, key_points
+from landsure.images import ImageLike, Images, as_batch, to_grey, whole_number
+from landsure.layouts import Layout, as_points
 from landsure.progress import track
 
 PENALTIES = (0.1, 0.3, 0.5, 0.7)
@@ -123,7 +124,7 @@ class AttributeClassifier(BaseEstimator):  # type: ignore[misc]
 
         Faces with equal `groups`, such as photos of one person, stay in the same fold.
         """
-        faces = _key_points(images, points, layout)
+        images, faces = as_batch(images), _key_points(images, points, layout)
         classes, codes, people = _targets(labels, groups, len(faces))
         per_face = max(1, whole_number(self.copies, "copies", 0, 100))
         if len(faces) * per_face > MAX_SAMPLES:
@@ -157,7 +158,7 @@ class AttributeClassifier(BaseEstimator):  # type: ignore[misc]
     ) -> NDArray[Any]:
         """The label of each of n faces, from its image and (count, 2) points."""
         self._require_fitted()
-        faces = _key_points(images, points, layout)
+        images, faces = as_batch(images), _key_points(images, points, layout)
         codes = np.empty(len(faces), int)
         for start in range(0, len(faces), 256):
             rows = range(start, min(start + 256, len(faces)))
@@ -244,10 +245,7 @@ def _kernel(left: NDArray[Any], right: NDArray[Any], kind: str) -> Any:
 def _key_points(
     images: Images, points: ArrayLike, layout: str | Layout | None
 ) -> NDArray[np.float64]:
-    count = batch_length(images)
-    faces = key_points(points, layout) if count else np.empty((0, 7, 2))
-    if faces.shape != (count, 7, 2):
-        raise InputError(f"{count} images need one set of points each, not {np.shape(points)}")
+    faces = batch_key_points(images, points, layout)
     eye_distance = np.linalg.norm(faces[:, 1] - faces[:, 0], axis=1)
     if len(bad := np.flatnonzero(~(np.isfinite(eye_distance) & (eye_distance > 0)))):
         raise InputError(f"face {bad[0]} lacks two distinct eyes: leave it out")

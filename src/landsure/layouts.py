@@ -151,7 +151,7 @@ LAYOUTS = {
 }
 
 # Other orders of this many points are in wide use, so the count alone proves nothing.
-_AMBIGUOUS_COUNTS = (5, 21, 106)
+_AMBIGUOUS_COUNTS = (5, 21)
 _BY_COUNT = {
     layout.count: layout for layout in LAYOUTS.values() if layout.count not in _AMBIGUOUS_COUNTS
 }

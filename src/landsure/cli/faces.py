@@ -23,7 +23,7 @@ def add_options(parser: argparse.ArgumentParser, points_help: str) -> None:
         "--layout",
         choices=list(LAYOUTS),
         metavar="NAME",
-        help=f"the data set's, needed for 5, 21 or 106 points: {', '.join(LAYOUTS)}",
+        help=f"the data set's, needed for 5 or 21 points: {', '.join(LAYOUTS)}",
     )
     parser.add_argument(
         "--detections",
