@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     options.add_options(parser, "the key points of an SVR model")
     parser.add_argument_group("network").add_argument(
-        "--effort", type=float, help="1, the default, takes under 20 minutes; 0.05 is a quick trial"
+        "--effort", type=float, help="1, the default, takes about 13 minutes; 0.05 is a quick trial"
     )
     svr = parser.add_argument_group("individual, joint and cascade")
     svr.add_argument(
