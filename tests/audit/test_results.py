@@ -4,7 +4,7 @@ from PIL import Image
 
 from landsure import audit, datasets
 from landsure.datasets.face import swap_sides
-from landsure.geometry import face_error
+from landsure.geometry import MEAN_FACE, face_error
 
 
 def test_names_are_never_formulas(make_dataset, astronaut_points, tmp_path, rows):
@@ -53,3 +53,14 @@ def test_threshold_zero_refines_faces_that_would_pass(make_dataset, astronaut_po
     summary = audit.run(make_dataset([("a.jpg", given)]), tmp_path / "out", fix=True, threshold=0)
     (fixed,) = datasets.load(summary.fixed_labels)
     assert face_error(fixed.points, astronaut_points) < 0.7 * face_error(given, astronaut_points)
+
+
+def test_fix_invents_no_face_in_a_picture_without_one(data, tmp_path):
+    rng, faces = np.random.default_rng(0), []
+    for path in sorted((data / "no_faces").iterdir())[:40]:
+        for corner in rng.uniform(60, 140, (8, 2)):
+            faces.append(datasets.Face(path, MEAN_FACE * 70 + corner, "key7"))
+    datasets.write_csv(tmp_path / "labels.csv", faces)
+    summary = audit.run(tmp_path / "labels.csv", tmp_path / "out", fix=True)
+    assert summary.flagged - summary.unscored > 300
+    assert summary.fixed == 0

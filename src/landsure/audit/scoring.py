@@ -182,6 +182,8 @@ def _refine(
     table: NDArray[Any],
 ) -> None:
     """Move the given points to their refined places a few times, and keep the best that passes."""
+    from landsure.fallback.judge import is_steady  # an audit without a fix never loads detection
+
     rows = rows[np.isfinite(table["refined"][rows]).all(axis=(1, 2))]
     missing = np.isnan(key_points[rows])
     refined, least = table["refined"][rows], table["estimated_error"][rows]
@@ -192,3 +194,8 @@ def _refine(
         least[better] = report.estimated_error[better]
         table["fixed"][rows[better]] = points[better]
         refined = report.refined
+
+    # Refinement stops where the model is content, which it can be on a picture without a face.
+    for row in rows[np.isfinite(table["fixed"][rows, 0, 0])].tolist():
+        if not is_steady(photos[row].pixels, table["fixed"][row].astype(np.float64)):
+            table["fixed"][row] = np.nan

@@ -47,6 +47,11 @@ def drift(image: NDArray[Any], face: NDArray[np.float64], channel_order: str = "
     return float(scored.mean()) if len(scored) else np.nan
 
 
+def is_steady(image: NDArray[Any], face: NDArray[np.float64], channel_order: str = "rgb") -> bool:
+    """Whether the points return when pushed aside, as those of a real face do."""
+    return drift(image, face, channel_order) <= MAX_DRIFT
+
+
 @dataclass(frozen=True)
 class Judge:
     """A checker with its rule, as `Checker.check` takes them."""
@@ -77,6 +82,6 @@ class Judge:
             threshold=self.threshold,
             channel_order=channel_order,
         )
-        if confirm and report.ok and not drift(image, face, channel_order) <= MAX_DRIFT:
+        if confirm and report.ok and not is_steady(image, face, channel_order):
             return dataclasses.replace(Report.from_verdict(UNSCORED.copy()), reason=_UNSTEADY)
         return report
