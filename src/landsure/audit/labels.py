@@ -14,8 +14,8 @@ import numpy as np
 from landsure import layouts
 from landsure.datasets import Face, iter_faces
 from landsure.datasets.face import Points, missing_points
-from landsure.datasets.text import StrPath
 from landsure.errors import InputError
+from landsure.files import PathLike
 from landsure.layouts import Layout
 from landsure.progress import track
 
@@ -52,7 +52,7 @@ class Labels:
 def read_labels(
     dataset: Path,
     layout: str | Layout | None,
-    images: StrPath | None,
+    images: PathLike | None,
     keep_attributes: bool,
     progress: bool,
 ) -> Labels:

@@ -19,8 +19,8 @@ from landsure.audit.scoring import STORED_FRAME, SWAPPED, Scores, Settings
 from landsure.audit.workers import Workers, on_dask, on_threads
 from landsure.checker import Checker
 from landsure.datasets.locate import AUDIT_FIXED, AUDIT_JOURNAL
-from landsure.datasets.text import StrPath
 from landsure.errors import InputError
+from landsure.files import PathLike
 from landsure.geometry import DEFAULT_TOLERANCE
 from landsure.images import whole_number
 from landsure.layouts import Layout
@@ -34,11 +34,11 @@ _OUTPUTS = (_RESULTS, _REPORT, AUDIT_FIXED)
 
 
 def run(
-    dataset: StrPath,
-    out: StrPath,
+    dataset: PathLike,
+    out: PathLike,
     *,
     layout: str | Layout | None = None,
-    images: StrPath | None = None,
+    images: PathLike | None = None,
     checker: Checker | None = None,
     tolerance: float = DEFAULT_TOLERANCE,
     threshold: float | None = None,

@@ -11,7 +11,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from landsure.cli.output import print_json, refuse_overwrite
+from landsure.cli.output import print_json, print_table, refuse_overwrite
 from landsure.datasets.table import text_cell, write_table
 from landsure.detectors import BoxDetector, DlibHog, Haar, YuNet
 from landsure.errors import InputError
@@ -229,10 +229,8 @@ def _print_report(
     lines = [["Detector", *_HEADINGS.values()]]
     for result, row in zip(results, rows, strict=True):
         lines.append([result.label, *(_cell(row[key], "-", ".3f") for key in _HEADINGS)])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print()
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print_table(lines)
     for name, spread in overview["spread"].items():
         print(
             f"\n{name} over its settings: A {spread['a']:.4f} (RMSE {spread['a_rmse']:.5f}), "

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from landsure.cli.options import add_model_options, chosen_checker
+from landsure.cli.options import add_verdict_options, chosen_checker
 from landsure.cli.output import print_json, refuse_overwrite
 from landsure.detectors import BoxDetector, DlibHog, DlibPredictor, YuNet
 from landsure.detectors.dlib import DEBIAN_MODEL
@@ -35,8 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL.dat",
         help="find points with dlib, not the built-in locator (without a file: Debian's model)",
     )
-    add_model_options(parser)
-    parser.add_argument("--threshold", type=float, help="the least failure probability to flag")
+    add_verdict_options(parser)
     parser.add_argument("--draw", metavar="OUT.png", help="write the photo with the checked points")
     parser.add_argument("--json", action="store_true", help="print the list of faces as JSON")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from landsure.cli import faces as options
 from landsure.cli.options import add_model_options, chosen_checker
-from landsure.cli.output import print_json
+from landsure.cli.output import print_json, print_table
 from landsure.evaluation import (
     Evaluation,
     Scores,
@@ -50,21 +50,19 @@ def _figure(value: float, interval: tuple[float, float] | None = None) -> str:
     return f"{value:.3f} ({interval[0]:.3f}, {interval[1]:.3f})" if interval else f"{value:.3f}"
 
 
-def _print_table(rows: Mapping[str, Scores]) -> None:
+def _print_scores(rows: Mapping[str, Scores]) -> None:
     columns = {"TC95": "tc95", "AUC": "auc", "R2": "r2", "MAE": "mae"}
     table = [["", "failures", *columns]]
     for name, scores in rows.items():
         figures = [_figure(getattr(scores, k), scores.intervals.get(k)) for k in columns.values()]
         table.append([name, f"{scores.failures}/{scores.samples}", *figures])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for row in table:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print_table(table)
     if any(math.isnan(scores.tc95) for scores in rows.values()):
         print("TC95 and AUC need both failures and correct results: try another --tolerance")
 
 
 def _print_evaluation(result: Evaluation) -> None:
-    _print_table({"face": result.face, **result.points})
+    _print_scores({"face": result.face, **result.points})
     print(f"MAE is in face sizes; in pixels, the face's is {result.mae_pixels:.1f}")
     print(
         f"at the model's own threshold: failures flagged {_figure(result.flagged)}, "
@@ -109,7 +107,7 @@ def run(args: argparse.Namespace) -> int:
             print_json(summary | {"tolerance": args.tolerance, "points": points})
         else:
             print(heading)
-            _print_table(rows)
+            _print_scores(rows)
         return 0
 
     if not args.detections:

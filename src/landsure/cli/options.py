@@ -18,16 +18,21 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_verdict_options(parser: argparse.ArgumentParser) -> None:
+    """Add those and --threshold."""
+    add_model_options(parser)
+    parser.add_argument("--threshold", type=float, help="flag from this failure probability up")
+
+
 def add_check_options(parser: argparse.ArgumentParser) -> None:
-    """Add those, --layout and --threshold."""
+    """Add all those and --layout."""
     parser.add_argument(
         "--layout",
         choices=list(LAYOUTS),
         metavar="NAME",
         help=f"needed where neither format nor point count tells: {', '.join(LAYOUTS)}",
     )
-    add_model_options(parser)
-    parser.add_argument("--threshold", type=float, help="flag from this failure probability up")
+    add_verdict_options(parser)
 
 
 def chosen_checker(args: argparse.Namespace) -> Checker:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,13 @@ def _plain(value: Any) -> Any:
 def print_json(value: Any) -> None:
     """Print strict JSON: arrays become lists, and NaN and infinity become null."""
     print(json.dumps(_plain(value), indent=2))
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Print rows of cells in left-aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def refuse_overwrite(output: PathLike, *inputs: PathLike | None) -> None:

@@ -18,8 +18,9 @@ from landsure.datasets.face import (
 )
 from landsure.datasets.locate import NamedImages, relative_names
 from landsure.datasets.table import Row, find_header, path_cell, read_table, text_cell, write_table
-from landsure.datasets.text import StrPath, fault, format_number, quote
+from landsure.datasets.text import fault, format_number, quote
 from landsure.errors import InputError
+from landsure.files import PathLike
 from landsure.layouts import KEY_POINTS, LAYOUTS
 
 IMAGE_COLUMNS = (
@@ -59,7 +60,7 @@ def read_csv(path: Path, images: NamedImages) -> Iterator[Face]:
         yield Face(images.find(name), points, layout, attributes, source=path, line=row.line)
 
 
-def write_csv(path: StrPath, faces: Iterable[Face]) -> None:
+def write_csv(path: PathLike, faces: Iterable[Face]) -> None:
     """Write faces of one layout, with image paths relative to the file.
 
     `key7`, `five_point` and `eyes` get named columns; other layouts get x0, y0, ... and a column
@@ -160,7 +161,7 @@ def _numbered(names: Sequence[str]) -> dict[str, tuple[int, str]]:
     return {match[0]: (int(match[2] or match[3]), match[1] or match[4]) for match in matches}
 
 
-def _check_pairs(path: StrPath, found: dict[str, tuple[int, str]]) -> None:
+def _check_pairs(path: PathLike, found: dict[str, tuple[int, str]]) -> None:
     owners = {meaning: name for name, meaning in found.items()}
     for name, (number, axis) in found.items():
         other = "y" if axis == "x" else "x"

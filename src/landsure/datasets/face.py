@@ -109,6 +109,4 @@ def layout_of_named(indices: Sequence[int]) -> tuple[str, list[int]]:
 
 def key_points_of(name: str) -> list[int]:
     """The indices in `KEY_POINTS` of the points that a layout gives."""
-    layout = LAYOUTS[name]
-    given = layout.key_points(np.zeros((layout.count, 2)))
-    return [int(index) for index in np.flatnonzero(~np.isnan(given[:, 0]))]
+    return [index for index, point in enumerate(KEY_POINTS) if point in LAYOUTS[name].groups]

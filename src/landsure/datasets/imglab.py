@@ -17,7 +17,6 @@ from landsure.datasets.locate import NamedImages, relative_names
 from landsure.datasets.text import (
     MAX_LIST_FILE_BYTES,
     MAX_POINTS,
-    StrPath,
     check_size,
     fault,
     parse_count,
@@ -25,7 +24,7 @@ from landsure.datasets.text import (
     quote,
 )
 from landsure.errors import InputError
-from landsure.files import atomic_write
+from landsure.files import PathLike, atomic_write
 from landsure.layouts import LAYOUTS, Layout
 
 MAX_XML_DEPTH = 32
@@ -62,7 +61,7 @@ def read_imglab(
         yield face
 
 
-def write_imglab(path: StrPath, faces: Iterable[Face]) -> None:
+def write_imglab(path: PathLike, faces: Iterable[Face]) -> None:
     """Write faces of one layout for dlib's tools, with image paths relative to the file.
 
     dlib reads whole pixels, so coordinates are rounded. A face without a box gets the extent of

@@ -24,8 +24,9 @@ from landsure.datasets.locate import (
     split_suffix,
     walk,
 )
-from landsure.datasets.text import StrPath, fault, read_head
+from landsure.datasets.text import fault, read_head
 from landsure.errors import InputError
+from landsure.files import PathLike
 from landsure.images import read_image
 from landsure.layouts import LAYOUTS, Layout, resolve
 
@@ -63,7 +64,7 @@ _KNOWN = (
 
 
 def load(
-    path: StrPath, *, layout: str | Layout | None = None, images: StrPath | None = None
+    path: PathLike, *, layout: str | Layout | None = None, images: PathLike | None = None
 ) -> list[Face]:
     """Read every face of an annotation file, or of a folder and the folders in it.
 
@@ -83,10 +84,10 @@ def load(
 
 
 def iter_faces(
-    path: StrPath,
+    path: PathLike,
     *,
     layout: str | Layout | None = None,
-    images: StrPath | None = None,
+    images: PathLike | None = None,
     on_error: ErrorHandler | None = None,
 ) -> Iterator[Face]:
     """Yield the faces of :func:`load` one at a time.

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from landsure.datasets.face import Points
 from landsure.datasets.text import (
     MAX_FACE_FILE_BYTES,
-    StrPath,
     fault,
     filled,
     format_number,
@@ -22,7 +21,7 @@ from landsure.datasets.text import (
     read_text,
 )
 from landsure.errors import InputError
-from landsure.files import atomic_write
+from landsure.files import PathLike, atomic_write
 
 _Line = tuple[int, str]
 
@@ -32,7 +31,7 @@ _PTS_FIELD = re.compile(r"([A-Za-z_ ]+):\s*(.*)")
 _PLAIN_PTS = re.compile(r"version: *1\s+n_points: *(\d{1,5})\s+\{\r?\n([^}]*)\}\s*")
 
 
-def read_pts(path: StrPath) -> Points:
+def read_pts(path: PathLike) -> Points:
     """(n, 2) 0-based points from a 1-based .pts file, with or without its header.
 
     Raises:
@@ -46,7 +45,7 @@ def read_pts(path: StrPath) -> Points:
     return points
 
 
-def write_pts(path: StrPath, points: ArrayLike) -> None:
+def write_pts(path: PathLike, points: ArrayLike) -> None:
     """Write (n, 2) 0-based points as a 1-based .pts file. A missing point is "nan nan"."""
     array = np.asarray(points, dtype=np.float64)
     if array.ndim != 2 or array.shape[1] != 2 or not len(array) or np.isinf(array).any():
@@ -56,7 +55,7 @@ def write_pts(path: StrPath, points: ArrayLike) -> None:
         file.write(f"version: 1\nn_points: {len(array)}\n{{\n{rows}}}\n".encode())
 
 
-def read_helen(path: StrPath) -> tuple[str, Points]:
+def read_helen(path: PathLike) -> tuple[str, Points]:
     """The image's stem and the (194, 2) points of one of HELEN's annotation files."""
     lines = list(filled(read_text(path, MAX_FACE_FILE_BYTES).splitlines()))
     points = _points(path, lines[1:])
@@ -75,7 +74,7 @@ def is_helen(head: str) -> bool:
     )
 
 
-def read_eye(path: StrPath) -> Points:
+def read_eye(path: PathLike) -> Points:
     """(2, 2) left and right eye, as seen. The file gives the subject's left eye first."""
     lines = list(filled(read_text(path, MAX_FACE_FILE_BYTES).splitlines()))
     if len(lines) != 1:
@@ -83,7 +82,7 @@ def read_eye(path: StrPath) -> Points:
     return np.array(_numbers(path, lines[0], 4, "LX LY RX RY")).reshape(2, 2)[::-1].copy()
 
 
-def read_asf(path: StrPath) -> tuple[str, Points]:
+def read_asf(path: PathLike) -> tuple[str, Points]:
     """The image's name and the (n, 2) points, as fractions of its width and height."""
     lines = list(filled(read_text(path, MAX_FACE_FILE_BYTES).splitlines()))
     count = parse_count(lines[0][1]) if lines else None
@@ -117,7 +116,7 @@ def _plain_pts(text: str) -> Points | None:
     return None if np.count_nonzero(np.isinf(values)) else values.reshape(-1, 2)
 
 
-def _any_pts(path: StrPath, lines: list[_Line]) -> Points:
+def _any_pts(path: PathLike, lines: list[_Line]) -> Points:
     declared = None
     start = 0
     while start < len(lines) and (field := _PTS_FIELD.fullmatch(lines[start][1])):
@@ -138,13 +137,13 @@ def _any_pts(path: StrPath, lines: list[_Line]) -> Points:
     return points
 
 
-def _points(path: StrPath, lines: Sequence[_Line]) -> Points:
+def _points(path: PathLike, lines: Sequence[_Line]) -> Points:
     if not lines:
         raise fault(path, None, "the file has no points")
     return np.array([_numbers(path, line, 2, "x and y") for line in lines])
 
 
-def _numbers(path: StrPath, line: _Line, count: int, meaning: str) -> list[float]:
+def _numbers(path: PathLike, line: _Line, count: int, meaning: str) -> list[float]:
     number, text = line
     cells = _SEPARATOR.split(text)
     if len(cells) == 1:

@@ -10,8 +10,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from landsure.datasets.text import StrPath, fault, parse_numbers, quote, read_lines
-from landsure.files import atomic_write
+from landsure.datasets.text import fault, parse_numbers, quote, read_lines
+from landsure.files import PathLike, atomic_write
 
 HEADER_LINES = 50
 """How far down the header may stand, below titles and export details."""
@@ -30,7 +30,7 @@ class Row:
         columns: The position of each named column, in the form that `column_name` gives.
     """
 
-    path: StrPath
+    path: PathLike
     line: int
     columns: dict[str, int]
     cells: list[str]
@@ -50,7 +50,7 @@ def column_name(text: str) -> str:
 
 
 def read_table(
-    path: StrPath,
+    path: PathLike,
     required: Collection[str] | Callable[[list[str]], bool],
     expected: str | None = None,
 ) -> Iterator[Row]:
@@ -118,7 +118,7 @@ def find_header(
 
 @contextlib.contextmanager
 def write_table(
-    path: StrPath, header: Sequence[str]
+    path: PathLike, header: Sequence[str]
 ) -> Iterator[Callable[[Iterable[object]], object]]:
     """Give a function that writes a row. The file appears whole, or not at all.
 

@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from landsure.errors import InputError
-
-StrPath = str | os.PathLike[str]
+from landsure.files import PathLike
 
 MAX_FACE_FILE_BYTES = 2**22
 """For a file that describes one face; 478 points take 12 kB."""
@@ -28,7 +27,7 @@ _GROUPED_WITH_POINT = re.compile(r"[+-]?[1-9]\d?,\d{3}\.\d+")
 _GROUPED_WITH_COMMA = re.compile(r"[+-]?[1-9]\d?\.\d{3},\d+")
 
 
-def fault(path: StrPath, line: int | None, cause: str) -> InputError:
+def fault(path: PathLike, line: int | None, cause: str) -> InputError:
     """An error that names the file, the line where there is one, and the cause."""
     return InputError(f"{path}: {cause}" if line is None else f"{path}, line {line}: {cause}")
 
@@ -38,7 +37,7 @@ def quote(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "...")
 
 
-def check_size(path: StrPath, size: int, limit: int) -> None:
+def check_size(path: PathLike, size: int, limit: int) -> None:
     """Refuse a file of more than `limit` bytes."""
     if size > limit:
         raise fault(
@@ -55,7 +54,7 @@ def read_head(path: Path) -> str:
         return file.read(2**16)
 
 
-def read_text(path: StrPath, limit: int) -> str:
+def read_text(path: PathLike, limit: int) -> str:
     """A whole UTF-8 file of at most `limit` bytes."""
     with io.FileIO(path) as file:
         check_size(path, os.fstat(file.fileno()).st_size, limit)
@@ -66,7 +65,7 @@ def read_text(path: StrPath, limit: int) -> str:
         raise _not_utf8(path, data.count(b"\n", 0, error.start) + 1) from None
 
 
-def read_lines(path: StrPath) -> Iterator[str]:
+def read_lines(path: PathLike) -> Iterator[str]:
     """Stream the lines of a UTF-8 file, each ending in "\\n" whatever the file uses."""
     check_size(path, os.stat(path).st_size, MAX_LIST_FILE_BYTES)
     # Bad bytes pass as surrogates, so that the message can name their line.
@@ -91,7 +90,7 @@ def filled(lines: Iterator[str] | Sequence[str]) -> Iterator[tuple[int, str]]:
 
 
 def parse_numbers(
-    cells: Sequence[str], path: StrPath, line: int, names: Sequence[str] | None = None
+    cells: Sequence[str], path: PathLike, line: int, names: Sequence[str] | None = None
 ) -> list[float]:
     """One line's coordinates, with decimal points or commas; NaN for an empty or "n/a" cell.
 
@@ -128,7 +127,7 @@ def format_number(value: float) -> str:
     return f"{value:.6f}".rstrip("0").rstrip(".")
 
 
-def _not_utf8(path: StrPath, line: int) -> InputError:
+def _not_utf8(path: PathLike, line: int) -> InputError:
     return fault(path, line, "this is not UTF-8 text; save the file as UTF-8")
 
 
