@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.eye_data import bioid, bioid_detections, fairface_pairs, print_table
+from landsure import figures
 from landsure.eyes import (
     ASEF,
     Detections,
@@ -96,8 +97,8 @@ def findings(methods: dict, folder: Path) -> None:
             print(f"{first} less {second}, alpha {alpha}: {gain.mean():+.1f} ({interval})")
 
     folder.mkdir(parents=True, exist_ok=True)
-    plots.save_figure(plots.localisation_figure(results), folder / "eye-localisation.png")
-    plots.save_figure(plots.roc_figure(results), folder / "eye-roc.png")
+    figures.save_figure(plots.localisation_figure(results), folder / "eye-localisation.png")
+    figures.save_figure(plots.roc_figure(results), folder / "eye-roc.png")
 
 
 def detectors() -> None:

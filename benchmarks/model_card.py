@@ -12,6 +12,7 @@ from benchmarks import stress, wild
 from benchmarks.data import DATA
 from benchmarks.scoreboard import print_scoreboard
 from landsure import KEY_POINTS, Checker, datasets
+from landsure.figures import new_figure, save_figure
 from landsure.geometry import (
     DEFAULT_TOLERANCE,
     STRICT_TOLERANCE,
@@ -115,9 +116,7 @@ def calibration(checker: Checker, plot: str | None) -> None:
         counts, said, seen = (values[counts > 0] for values in (counts, said, seen))
         curves[name] = said / counts, seen / counts, counts
     if plot:
-        from matplotlib.figure import Figure
-
-        figure = Figure((4.5, 4.5), layout="constrained")
+        figure = new_figure(4.5, 4.5)
         axes = figure.subplots()
         axes.plot([0, 1], [0, 1], ":", color="grey")
         for (name, (said, seen, counts)), style in zip(curves.items(), ("o-", "s--"), strict=True):
@@ -125,7 +124,7 @@ def calibration(checker: Checker, plot: str | None) -> None:
             axes.errorbar(said, seen, spread, fmt=style, capsize=2, label=f"{name} tolerance")
         axes.set(xlabel="failure_probability", ylabel="share that failed", ylim=(0, 1.02))
         axes.legend()
-        figure.savefig(plot, dpi=100)
+        save_figure(figure, plot)
 
 
 def robustness(checker: Checker) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.fallback import measure, summary
 from benchmarks.scans import FOLDER
-from landsure.evaluation.plots import save_figure
+from landsure.figures import save_figure
 
 
 def main():

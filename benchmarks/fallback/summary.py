@@ -1,8 +1,8 @@
 """The table and the paper's Figure 10, from what `measure` found."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
+from landsure.figures import new_figure
 from landsure.geometry import DEFAULT_TOLERANCE
 from landsure.metrics import bootstrap_interval
 
@@ -75,7 +75,7 @@ def figure(results, seconds):
     recomputed = {"fast": 0, "robust": 1, "fallback": seconds["recomputed"].mean()}
     # The robust stage reuses the fast one's five scans, so recomputing all costs one robust sweep.
     curve_times = milliseconds["fast"] + shares * (milliseconds["robust"] - milliseconds["fast"])
-    picture = Figure(figsize=(9, 6.4), layout="constrained")
+    picture = new_figure(9, 6.4)
     panels = picture.subplots(2, 2, sharex="col", sharey="row")
     measures = (("right", 100, "Gender accuracy (%)"), ("error", 1, "Mean error (face sizes)"))
     for (by_time, by_share), (measure, scale, title) in zip(panels, measures, strict=True):

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import wild
 from benchmarks.paper.splits import Splits
 from benchmarks.scoreboard import scoreboard
-from landsure import KEY_POINTS, Checker
+from landsure import KEY_POINTS, Checker, figures
 from landsure.evaluation import Samples, evaluate, evaluate_points, generate_errors, plots
 from landsure.files import atomic_write
 from landsure.training import (
@@ -77,7 +77,7 @@ class Experiments:
             }
             searches |= {f"Joint, {t}": self._subsets_on(d, best) for d, t in DETECTORS.items()}
         results["subsets"] = {k: [t.to_dict() for t in trials] for k, trials in searches.items()}
-        plots.save_figure(plots.plot_subsets(searches), self.folder / "subsets.png")
+        figures.save_figure(plots.plot_subsets(searches), self.folder / "subsets.png")
         self._plot_rates()
         return results
 
@@ -146,8 +146,8 @@ class Experiments:
             title: evaluate(checker, samples, resamples=0, threads=self.threads)
             for title, samples in sets.items()
         }
-        plots.save_figure(plots.plot_tolerances(results), self.folder / "tolerances.png")
-        plots.save_figure(plots.plot_thresholds(results), self.folder / "thresholds.png")
+        figures.save_figure(plots.plot_tolerances(results), self.folder / "tolerances.png")
+        figures.save_figure(plots.plot_thresholds(results), self.folder / "thresholds.png")
 
 
 def _trials(model: dict, search: str) -> list[Trial]:

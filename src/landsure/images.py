@@ -233,11 +233,11 @@ def run_batch(
 def _run_on_threads(
     task: Callable[[Iterable[int]], None], runs: list[list[int]], threads: int
 ) -> None:
-    from concurrent.futures import ThreadPoolExecutor
+    from landsure.threads import thread_pool  # `import landsure` does without it
 
-    pool, wanted = ThreadPoolExecutor(threads), True
-    try:
-        list(pool.map(task, (takewhile(lambda _: wanted, rows) for rows in runs)))
-    finally:
-        wanted = False  # after Ctrl-C or an error, a long run ends at its next row
-        pool.shutdown(cancel_futures=True)
+    wanted = True
+    with thread_pool(threads) as pool:
+        try:
+            list(pool.map(task, (takewhile(lambda _: wanted, rows) for rows in runs)))
+        finally:
+            wanted = False  # after Ctrl-C or an error, a long run ends at its next row

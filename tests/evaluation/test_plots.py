@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from landsure import InputError
+from landsure import InputError, figures
 from landsure.evaluation import plots
 from landsure.training import SvrParameters, Trial
 
@@ -30,9 +30,9 @@ def test_subsets_show_the_mean_and_are_saved(tmp_path):
     trials = [Trial(points, "hog", SvrParameters(), 0, tc95) for points, tc95 in scores.items()]
     figure = plots.plot_subsets({r"$\nothing$": trials})  # a title is never read as a formula
     assert_allclose(curves(figure)["mean"], [[1, 0.3], [2, 0.6]])
-    plots.save_figure(figure, tmp_path / "a.png")
+    figures.save_figure(figure, tmp_path / "a.png")
     with pytest.raises(InputError, match="must end in"):
-        plots.save_figure(figure, tmp_path / "a.doc")
+        figures.save_figure(figure, tmp_path / "a.doc")
     assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
     with Image.open(tmp_path / "a.png") as picture:
         assert picture.size == (500, 360)

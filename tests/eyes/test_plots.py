@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from landsure import figures
 from landsure.eyes import Detections, compare, plots
 
 pytest.importorskip("matplotlib")
@@ -42,7 +43,7 @@ def test_without_scenes_the_axis_counts_false_detections(corpus):
 def test_names_are_drawn_as_they_are(corpus, tmp_path):
     name = r"_mine $\oops$"
     figure = plots.roc_figure(compare(corpus, [run(corpus, name, 45, 5)])[1])
-    plots.save_figure(figure, tmp_path / "roc.png")
+    figures.save_figure(figure, tmp_path / "roc.png")
     assert [text.get_text() for text in figure.axes[0].get_legend().get_texts()] == [name]
     with Image.open(tmp_path / "roc.png") as picture:
         assert picture.format == "PNG"

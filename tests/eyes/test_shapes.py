@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from landsure.boxes import as_boxes
 from landsure.errors import InputError
 from landsure.eyes import circles_to_boxes, ellipses_to_boxes
-from landsure.eyes.shapes import as_boxes, training_pairs
+from landsure.eyes.shapes import training_pairs
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,13 @@ import contextlib
 import os
 import pickle
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future
 from typing import NamedTuple
 
 from landsure.audit.scoring import Chunk, Scores, Settings, Wanted, score_chunk
 from landsure.errors import InputError, LandsureError
 from landsure.extras import require
+from landsure.threads import thread_pool
 
 _CONNECT_SECONDS = 10
 
@@ -26,13 +27,10 @@ class Workers(NamedTuple):
 @contextlib.contextmanager
 def on_threads(settings: Settings, threads: int) -> Iterator[Workers]:
     """Threads of this process."""
-    pool = ThreadPoolExecutor(threads)
-    try:
+    with thread_pool(threads) as pool:
         yield Workers(
             lambda chunk, wanted: pool.submit(score_chunk, settings, chunk, wanted), threads + 1
         )
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @contextlib.contextmanager

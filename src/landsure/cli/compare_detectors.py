@@ -11,6 +11,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from landsure import figures
 from landsure.cli.output import print_json, print_table, refuse_overwrite
 from landsure.datasets.table import text_cell, write_table
 from landsure.detectors import BoxDetector, DlibHog, Haar, YuNet
@@ -130,8 +131,8 @@ def run(args: argparse.Namespace) -> int:
             write_row([text_cell(_cell(value, "", ".6g")) for value in row.values()])
     if not args.no_plots:
         figure = plots.localisation_figure(results, args.alpha)
-        plots.save_figure(figure, args.output / _LOCALISATION)
-        plots.save_figure(plots.roc_figure(results), args.output / _ROC)
+        figures.save_figure(figure, args.output / _LOCALISATION)
+        figures.save_figure(plots.roc_figure(results), args.output / _ROC)
 
     overview = {"alpha": args.alpha, "images": _image_counts(corpus), "spread": _spreads(results)}
     if args.json:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from landsure import figures
 from landsure.cli import faces as options
 from landsure.cli.options import add_model_options, chosen_checker
 from landsure.cli.output import print_json, print_table
@@ -74,7 +75,7 @@ def _print_evaluation(result: Evaluation) -> None:
 
 def _write_plots(result: Evaluation, title: str, folder: str) -> None:
     for name, plot in ("tolerances", plots.plot_tolerances), ("thresholds", plots.plot_thresholds):
-        plots.save_figure(plot({title: result}), os.path.join(folder, f"{name}.png"))
+        figures.save_figure(plot({title: result}), os.path.join(folder, f"{name}.png"))
 
 
 def run(args: argparse.Namespace) -> int:

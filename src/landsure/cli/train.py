@@ -4,6 +4,7 @@ import argparse
 import os
 from typing import Any
 
+from landsure import figures
 from landsure.checker import Checker
 from landsure.cli import faces as options
 from landsure.cli.output import print_json, refuse_overwrite
@@ -135,7 +136,7 @@ def _check_options(args: argparse.Namespace) -> None:
             args.search is not True and "subsets" not in args.search
         ):
             raise InputError("--plot needs the subsets search of a joint or cascade model")
-        plots.figure_format(args.plot)
+        figures.figure_format(args.plot)
 
 
 def _check_outputs(args: argparse.Namespace, faces: list[Face]) -> None:
@@ -186,7 +187,7 @@ def run(args: argparse.Namespace) -> int:
     checker.save(args.output)
     if args.plot:
         figure = plots.plot_subsets({f"{args.method.capitalize()} SVR": searches["subsets"]})
-        plots.save_figure(figure, args.plot)
+        figures.save_figure(figure, args.plot)
 
     about = dict(checker.model.about)
     if args.json:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from landsure.detectors.loading import model_file, per_thread
-from landsure.detectors.protocols import as_box, as_boxes
+from landsure.detectors.protocols import as_box, scored_boxes
 from landsure.errors import InputError, ModelError
 from landsure.extras import require
 from landsure.images import ImageLike, to_grey
@@ -51,7 +51,7 @@ class DlibHog:
         detector = per_thread(require("dlib").get_frontal_face_detector)
         # to_grey's copy is contiguous: in any other array dlib silently finds nothing.
         found, scores, _ = detector.run(to_grey(image), self.upsample, self.threshold)
-        return as_boxes(
+        return scored_boxes(
             [
                 (box.left(), box.top(), box.right(), box.bottom(), score)
                 for box, score in zip(found, scores, strict=True)

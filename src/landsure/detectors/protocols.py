@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from landsure.boxes import as_boxes, as_rows
 from landsure.errors import InputError
 
 
@@ -32,7 +33,7 @@ class PointDetector(Protocol):
         """Map an RGB image and x0, y0, x1, y1 to (count, 2) pixel positions, or None to give up."""
 
 
-def as_boxes(boxes: ArrayLike | None) -> NDArray[np.float64]:
+def scored_boxes(boxes: ArrayLike | None) -> NDArray[np.float64]:
     """Validate a box detector's result and return it as (n, 5), highest score first.
 
     None and empty sequences mean no faces. Boxes without a score get 0.
@@ -47,21 +48,15 @@ def as_boxes(boxes: ArrayLike | None) -> NDArray[np.float64]:
     rows = np.atleast_2d(rows)
     if rows.ndim != 2 or rows.shape[1] not in (4, 5):
         raise InputError(f"{expected}; got shape {rows.shape}")
-    if not np.isfinite(rows).all():
-        raise InputError(f"{expected}; got NaN or infinity")
-    if (rows[:, 2:4] <= rows[:, :2]).any():
-        raise InputError(
-            "a box is empty or inverted: x1 must exceed x0, and y1 must exceed y0; "
-            "convert (x, y, width, height) to (x, y, x + width, y + height)"
-        )
+    as_boxes(rows[:, :4])
     if rows.shape[1] == 4:
         return np.column_stack([rows, np.zeros(len(rows))])
-    return rows[np.argsort(-rows[:, 4], kind="stable")]
+    return rows[np.argsort(-as_rows(rows[:, 4], (), "scores", "one for each box"), kind="stable")]
 
 
 def as_box(box: ArrayLike) -> NDArray[np.float64]:
     """Validate one box, with or without its score, and return x0, y0, x1, y1."""
-    rows = as_boxes(box)
+    rows = scored_boxes(box)
     if len(rows) != 1:
         raise InputError(f"expected one box of x0, y0, x1, y1; got {len(rows)}")
     return rows[0, :4]

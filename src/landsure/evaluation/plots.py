@@ -1,11 +1,7 @@
-"""The paper's Figures 6 to 8, as matplotlib figures. They need the `plots` extra.
-
-pyplot is not used, so nothing opens and no global setting changes.
-"""
+"""The paper's Figures 6 to 8, as matplotlib figures. They need the `plots` extra."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,23 +10,20 @@ import numpy as np
 from landsure.errors import InputError
 from landsure.evaluation.models import Evaluation
 from landsure.evaluation.scores import operating_point
-from landsure.extras import require
-from landsure.files import PathLike, atomic_write
+from landsure.figures import COLOURS, new_figure
 from landsure.geometry import confidence_of
 
 if TYPE_CHECKING:
     from landsure.training import Trial
 
-_FORMATS = ("png", "svg", "pdf")
-_BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#777777"
+_BLUE, _ORANGE, _GREY = *COLOURS[:2], "#777777"
 
 
 def _panels(titles: Sequence[str], x_label: str, y_label: str) -> tuple[Any, list[Any]]:
     """A row of axes with a shared y axis from 0 to 1."""
     if not titles:
         raise InputError("there is nothing to plot")
-    size = (max(5.0, 3.4 * len(titles)), 3.6)
-    figure = require("matplotlib.figure").Figure(figsize=size, layout="constrained")
+    figure = new_figure(max(5.0, 3.4 * len(titles)), 3.6)
     panels = list(figure.subplots(1, len(titles), sharey=True, squeeze=False)[0])
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title(title, parse_math=False, fontsize="medium")
@@ -92,18 +85,3 @@ def plot_subsets(searches: Mapping[str, Sequence[Trial]]) -> Any:
         axes.plot(counts, means, "--", color="black", label="mean")
         axes.set_xticks(counts)
     return _with_legend(figure)
-
-
-def figure_format(path: PathLike) -> str:
-    """The format that a file's suffix names. Raises if matplotlib is missing or cannot write it."""
-    require("matplotlib")
-    suffix = os.path.splitext(path)[1].lower().lstrip(".")
-    if suffix not in _FORMATS:
-        raise InputError(f"{os.fspath(path)} must end in .png, .svg or .pdf")
-    return suffix
-
-
-def save_figure(figure: Any, path: PathLike) -> None:
-    """Write a .png, .svg or .pdf, whole or not at all."""
-    with atomic_write(path) as file:
-        figure.savefig(file, format=figure_format(path), dpi=100)

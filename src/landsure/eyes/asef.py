@@ -22,10 +22,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
 from landsure.align import warp
+from landsure.boxes import as_boxes
 from landsure.errors import InputError, ModelError
 from landsure.eyes.shapes import (
     Floats,
-    as_boxes,
     points_in_boxes,
     require_box_in_image,
     require_image_each,

@@ -13,15 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from landsure.boxes import as_boxes
 from landsure.datasets import Row, read_table
 from landsure.datasets.csv_faces import IMAGE_COLUMNS
 from landsure.datasets.locate import fold
 from landsure.datasets.text import fault, quote
 from landsure.detectors import BoxDetector, YuNet
-from landsure.detectors.protocols import as_boxes as scored_boxes
+from landsure.detectors.protocols import scored_boxes
 from landsure.errors import InputError
 from landsure.eyes.corpus import Corpus
-from landsure.eyes.shapes import Floats, as_boxes, as_eyes, circles_to_boxes, ellipses_to_boxes
+from landsure.eyes.shapes import Floats, as_eyes, circles_to_boxes, ellipses_to_boxes
 from landsure.files import PathLike
 from landsure.images import read_image, to_grey, to_rgb
 from landsure.progress import track

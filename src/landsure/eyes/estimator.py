@@ -18,11 +18,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from landsure.boxes import as_boxes
 from landsure.errors import InputError
 from landsure.eyes.presets import PRESETS
 from landsure.eyes.shapes import (
     Floats,
-    as_boxes,
     as_eyes,
     box_sides,
     eye_distance,

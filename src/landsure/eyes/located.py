@@ -9,17 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from landsure.align import warp
+from landsure.boxes import as_boxes
 from landsure.datasets.face import swap_sides
 from landsure.detectors import Locator
 from landsure.detectors.locator import place_mean_face
 from landsure.eyes.estimator import EyeEstimator, as_estimator
-from landsure.eyes.shapes import (
-    Floats,
-    as_boxes,
-    eye_distance,
-    require_box_in_image,
-    require_image_each,
-)
+from landsure.eyes.shapes import Floats, eye_distance, require_box_in_image, require_image_each
 from landsure.geometry import MEAN_FACE, face_size
 from landsure.images import Images, run_batch
 

@@ -1,22 +1,18 @@
-"""The paper's two figures. They need the `plots` extra, and leave pyplot's state alone."""
+"""The paper's two figures. They need the `plots` extra."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import cycle
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from landsure.extras import require
 from landsure.eyes.comparison import ALPHAS, Result
 from landsure.eyes.protocol import ALPHA
-from landsure.files import PathLike, atomic_write
+from landsure.figures import COLOURS, new_figure
 
-# Okabe and Ito's colours, which stay distinct with colour blindness; dashes serve in print.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_DASHES = ("-", "--", "-.", ":")
+_DASHES = ("-", "--", "-.", ":")  # for print
 
 
 def localisation_figure(results: Sequence[Result], alpha: float = ALPHA) -> Any:
@@ -63,22 +59,15 @@ def roc_figure(results: Sequence[Result]) -> Any:
     return axes.figure
 
 
-def save_figure(figure: Any, path: PathLike) -> None:
-    """Write a figure in the format that the path's suffix names."""
-    with atomic_write(path) as file:
-        figure.savefig(file, format=Path(path).suffix[1:] or "png")
-
-
 def _axes(x_label: str, y_label: str) -> Any:
-    figure = require("matplotlib.figure").Figure(figsize=(6.4, 4.2), dpi=110, layout="constrained")
-    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
+    axes = new_figure(6.4, 4.2, dpi=110).add_subplot(xlabel=x_label, ylabel=y_label)
     axes.grid(color="0.92")
     axes.spines[["top", "right"]].set_visible(False)
     return axes
 
 
 def _styles() -> Any:
-    return ({"color": c, "linestyle": d} for c, d in zip(cycle(_COLOURS), cycle(_DASHES)))
+    return ({"color": c, "linestyle": d} for c, d in zip(cycle(COLOURS), cycle(_DASHES)))
 
 
 def _legend(axes: Any, labels: Sequence[str], place: str) -> None:

@@ -17,8 +17,9 @@ from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components, maximum_bipartite_matching
 from scipy.spatial import KDTree
 
+from landsure.boxes import as_rows
 from landsure.errors import InputError
-from landsure.eyes.shapes import Floats, Indices, as_eyes, as_rows, as_true_eyes, eye_distance
+from landsure.eyes.shapes import Floats, Indices, as_eyes, as_true_eyes, eye_distance
 
 ALPHA = 0.25
 """The paper's tolerance, in true eye distances."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from landsure.detectors import BoxDetector, Locator, PointDetector
 from landsure.detectors.locator import EYES_ABOVE_CENTRE, place_mean_face
-from landsure.detectors.protocols import as_boxes
+from landsure.detectors.protocols import scored_boxes
 from landsure.errors import InputError
 from landsure.fallback.judge import Judge
 from landsure.fallback.results import Detection, roll_of
@@ -112,7 +112,7 @@ class Search:
         key = (_identity(boxes), view)
         if key not in self._scans:
             self._note_attempt()
-            self._scans[key] = as_boxes(boxes(self.photo.render(view, _wants_grey(boxes))))
+            self._scans[key] = scored_boxes(boxes(self.photo.render(view, _wants_grey(boxes))))
         return self._scans[key]
 
     def examine(

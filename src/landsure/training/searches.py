@@ -18,6 +18,7 @@ from landsure.files import PathLike
 from landsure.geometry import DEFAULT_TOLERANCE
 from landsure.images import whole_number
 from landsure.progress import track
+from landsure.threads import in_threads
 from landsure.training.descriptors import PAPER_DESCRIPTORS, Block, extract, kind_of, parse
 from landsure.training.journal import Journal, Trial, fingerprint
 from landsure.training.svr import (
@@ -27,7 +28,6 @@ from landsure.training.svr import (
     cross_predict,
     cross_validate,
     fold_gram,
-    in_threads,
     search_svr,
     total,
 )

@@ -12,8 +12,7 @@ import itertools
 import math
 import numbers
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
@@ -24,12 +23,12 @@ from sklearn.svm import SVR
 from landsure.errors import InputError
 from landsure.evaluation.samples import FOLDS, assign_folds
 from landsure.evaluation.scores import r_squared
+from landsure.threads import in_threads
 from landsure.training.descriptors import Block
 from landsure.training.projection import Projection
 
-Vector: TypeAlias = NDArray[np.float64]
 T = TypeVar("T")
-R = TypeVar("R")
+Vector: TypeAlias = NDArray[np.float64]
 KERNELS = ("rbf", "linear")
 
 
@@ -55,15 +54,6 @@ PAPER_PARAMETERS = tuple(
     for C, epsilon, kernel in itertools.product((0.3, 0.5, 0.7), (0.01, 0.05, 0.1), KERNELS)
 )
 """The paper's 18 candidates, in the order in which `GridSearchCV` breaks ties."""
-
-
-def in_threads(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """`map` on threads. After an error or an interruption, nothing more is started."""
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield from pool.map(function, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @dataclass(frozen=True, eq=False)
