@@ -34,7 +34,7 @@ struct Kernels {
   OrientationSums (*sum_orientations)(const uint8_t* chip, int size);
   void (*pool_cells)(const OrientationSums& sums, const Cells& cells, int x, int y, float* out);
 
-  // out = matrix * input. Both are padded as Matrix says, the input with zeros.
+  // out = matrix * input. Both are padded to a multiple of kColumns, the input with zeros.
   void (*multiply)(const Matrix& matrix, const float* input, float* out);
   void (*exponentiate)(float* values, int padded_count);
 

@@ -219,6 +219,15 @@ inline I32 dot_pairs(I32 a, I32 b) {
 #endif
 }
 
+// The upper byte of each 16 bits, as an int16.
+inline I32 high_bytes(I32 v) {
+#if LANDSURE_VECTOR_BYTES
+  return I32(I16(v) >> 8);
+#else
+  return pack_pair(static_cast<int8_t>(v >> 8), v >> 24);
+#endif
+}
+
 // In each 16 bits, the dot product of two unsigned and two signed bytes. It must fit an int16.
 template <class V>
 inline V dot_bytes(V unsigned_bytes, V signed_bytes) {

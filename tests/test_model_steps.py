@@ -53,6 +53,16 @@ def test_dense_and_rbf(isa, rows, columns, dtype):
     np.testing.assert_allclose(value("rbf", layers), kernel, rtol=3e-4)
 
 
+@given(st.integers(1, 220), st.integers(1, 60), st.sampled_from([0, 0.2, 1]))
+def test_int8_sums_are_exact_with_any_share_of_zeros(isa, rows, columns, density):
+    rng = np.random.default_rng(rows)
+    weights = rng.choice([-128, -127, -1, 0, 1, 77, 127], (rows, columns)).astype(np.int8)
+    x = rng.integers(-32000, 32001, columns) * (rng.random(columns) < density)
+    x[-1] = 32000 * bool(density)  # the largest input is its own unit, so nothing is rounded
+    layers = [constant("x", x), Dense("y", ["x"], weights, np.zeros(rows), np.ones(rows))]
+    np.testing.assert_array_equal(value("y", layers), (weights @ x).astype(np.float32))
+
+
 def test_integer_sums_do_not_overflow(isa):
     weights, scale = quantise(np.ones((1, 5000)), "int8")
     layers = [constant("x", np.ones(5000)), Dense("y", ["x"], weights, np.zeros(1), scale)]
