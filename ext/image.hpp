@@ -24,6 +24,16 @@ struct Image {
     return {data, height, width, row_stride, 1};
   }
 
+  // Whether a column's pixels lie closer together than a row's, as after np.rot90.
+  bool column_major() const { return std::abs(row_stride) < std::abs(column_stride); }
+
+  Image transposed() const {
+    Image view = *this;
+    std::swap(view.height, view.width);
+    std::swap(view.row_stride, view.column_stride);
+    return view;
+  }
+
   // Every k-th row and column, from the first.
   Image thinned(int k) const {
     Image view = *this;

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from landsure import InputError, images
+from landsure.align import warp
 from landsure.images import read_image, to_grey, to_rgb
 
 FORMS = {
@@ -34,6 +35,16 @@ def test_every_form_of_a_picture_gives_the_same_pixels(isa, height, width, form)
     np.testing.assert_array_equal(grey, (rgb @ [77, 150, 29] + 128) // 256)
     assert np.abs(grey - rgb @ [0.299, 0.587, 0.114]).max() < 1
     np.testing.assert_array_equal(to_rgb(*FORMS[form](rgb)), rgb)
+
+
+@given(st.integers(1, 600), st.integers(1, 150), st.sampled_from([0.3, 1]))
+def test_column_major_views_give_the_same_pixels_and_chips(isa, height, width, zoom):
+    rgb = np.random.default_rng(width).integers(0, 256, (width, height, 3), np.uint8)
+    turn = zoom * np.array([[0.8, 0.6, 5], [-0.6, 0.8, 20]])
+    for view in (np.rot90(rgb), rgb[..., 0].T, np.asfortranarray(np.rot90(rgb, -1) / 255)):
+        plain = np.ascontiguousarray(view)
+        np.testing.assert_array_equal(to_grey(view), to_grey(plain))
+        np.testing.assert_array_equal(warp(view, turn, (200, 90)), warp(plain, turn, (200, 90)))
 
 
 def test_16_bit_values_are_rounded(isa):

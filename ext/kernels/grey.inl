@@ -122,7 +122,7 @@ void read_rows(const Image& image, Rect rect, uint8_t* out, ptrdiff_t out_stride
   }
 }
 
-void read_grey(const Image& image, Rect rect, uint8_t* out, ptrdiff_t out_stride) {
+inline void read_by_rows(const Image& image, Rect rect, uint8_t* out, ptrdiff_t out_stride) {
   switch (image.type) {
     case PixelType::kUint8:
       return read_rows<uint8_t>(image, rect, out, out_stride);
@@ -133,4 +133,51 @@ void read_grey(const Image& image, Rect rect, uint8_t* out, ptrdiff_t out_stride
     case PixelType::kFloat64:
       return read_rows<double>(image, rect, out, out_stride);
   }
+}
+
+// Transposes 8 x 8 bytes, by exchanging the off-diagonal blocks of side 1, 2 and 4.
+inline void transpose_block(const uint8_t* from, ptrdiff_t stride, uint8_t* out,
+                            ptrdiff_t out_stride) {
+  uint64_t rows[8];
+  for (int i = 0; i < 8; ++i) rows[i] = load<uint64_t>(from + i * stride);
+  const auto exchange = [&](int side, uint64_t mask) {
+    for (int i = 0; i < 8; ++i) {
+      if (i & side) continue;
+      const uint64_t change = (rows[i] >> 8 * side ^ rows[i + side]) & mask;
+      rows[i] ^= change << 8 * side;
+      rows[i + side] ^= change;
+    }
+  };
+  exchange(1, 0x00ff00ff00ff00ff);
+  exchange(2, 0x0000ffff0000ffff);
+  exchange(4, 0x00000000ffffffff);
+  for (int i = 0; i < 8; ++i) store(out + i * out_stride, rows[i]);
+}
+
+// Reads a rectangle of at least 8 x 8 in tiles, along its columns. Last tiles and blocks overlap.
+inline void read_by_columns(const Image& image, Rect rect, uint8_t* out, ptrdiff_t out_stride) {
+  constexpr int kHeight = 256, kWidth = 64;
+  alignas(64) uint8_t tile[kWidth * kHeight];
+  const auto each = [](int total, int most, auto use) {
+    for (int at = 0; at < total; at += most) {
+      const int start = std::min(at, total - 8);
+      use(start, std::min(most, total - start));
+    }
+  };
+  each(rect.width, kWidth, [&](int left, int width) {
+    each(rect.height, kHeight, [&](int top, int height) {
+      read_by_rows(image.transposed(), {rect.y + top, rect.x + left, height, width}, tile, kHeight);
+      each(height, 8, [&](int y, int) {
+        uint8_t* const row = out + (top + y) * out_stride + left;
+        each(width, 8, [&](int x, int) {
+          transpose_block(tile + x * kHeight + y, kHeight, row + x, out_stride);
+        });
+      });
+    });
+  });
+}
+
+void read_grey(const Image& image, Rect rect, uint8_t* out, ptrdiff_t out_stride) {
+  const bool by_columns = image.column_major() && std::min(rect.width, rect.height) >= 8;
+  (by_columns ? read_by_columns : read_by_rows)(image, rect, out, out_stride);
 }

@@ -29,14 +29,15 @@ inline Plane make_plane(Scratch<uint8_t>& scratch, int height, int width) {
 Plane halve(const Image& image, Rect rect, Scratch<uint8_t>& scratch) {
   static thread_local Scratch<uint8_t> band_scratch;
   static thread_local Scratch<uint16_t> carry_scratch;
-  constexpr int kBand = 4;  // pairs of rows read at once
   const Plane half = make_plane(scratch, (rect.height + 1) / 2, (rect.width + 1) / 2);
-  const Plane band = make_plane(band_scratch, 2 * kBand, 2 * half.width + 2);
+  // The pairs of rows that are read at once.
+  const int band_pairs = image.column_major() ? std::min(half.height + 1, 128) : 4;
+  const Plane band = make_plane(band_scratch, 2 * band_pairs, 2 * half.width + 2);
   uint16_t* carry = carry_scratch.get(half.stride);  // the share of the pair of rows above
   const U16 rising = splat<uint16_t>(0x0301), falling = splat<uint16_t>(0x0103);
 
-  for (int top = -1; top < half.height; top += kBand) {
-    const int pairs = std::min(kBand, half.height - top);
+  for (int top = -1; top < half.height; top += band_pairs) {
+    const int pairs = std::min(band_pairs, half.height - top);
     read_grey(image, {rect.x - 1, rect.y + 2 * top + 1, band.width, 2 * pairs}, band.data,
               band.stride);
     for (int pair = 0; pair < pairs; ++pair) {
