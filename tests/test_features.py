@@ -214,7 +214,9 @@ def test_nothing_to_describe(face):
     [
         (grid_hog, {"size": 30}, "4 does not divide 30"),
         (grid_hog, {"size": 32.0}, "size must be a whole number"),
-        (grid_hog, {"size": [32, 32]}, "one number"),
+        (grid_hog, {"size": [32, 32]}, "size must be a whole number"),
+        (grid_hog, {"size": np.float32(32.5), "centers": np.ones((1, 2))}, "whole number"),
+        (grid_lbp, {"radius": [1, 2]}, "one number"),
         (grid_hog, {"orientations": 0}, "orientations"),
         (grid_sift, {"size": 2**40}, "size"),
         (grid_sift, {"cells": 0}, "cells"),

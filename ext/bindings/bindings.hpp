@@ -1,24 +1,17 @@
 // What the binding files share: views of NumPy arrays, and loops that run without the GIL.
 #pragma once
 
-#include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
 #include <chrono>
 
+#include "arrays.hpp"
 #include "gil.hpp"
 #include "kernels.hpp"
 #include "parallel.hpp"
 
 namespace landsure {
-
-namespace py = pybind11;
-
-// A contiguous, aligned array of exactly this type, for inputs such as points. Never for images.
-constexpr int kNumpyAligned = 0x100;
-template <class T>
-using Array = py::array_t<T, py::array::c_style | kNumpyAligned>;
 
 // Sets landsure.InputError as Python's current exception.
 void set_input_error(const InputError& error);

@@ -5,6 +5,15 @@
 namespace landsure {
 namespace {
 
+// The arguments of make_grid. They are never converted, which would cut fractions off.
+using GridParameters = std::tuple<int, int, int, int, std::variant<double, int>, int>;
+
+Grid grid_of(const GridParameters& parameters) {
+  const auto& [kind, size, cells, orientations, radius, neighbors] = parameters;
+  return make_grid(kind, size, cells, orientations,
+                   std::visit([](double value) { return value; }, radius), neighbors);
+}
+
 // Describes `count` centres in each image.
 void describe_all(const Image* images, size_t image_count, const Grid& grid,
                   const Array<double>& centers, size_t count, float* out, int threads) {
@@ -19,18 +28,21 @@ void describe_all(const Image* images, size_t image_count, const Grid& grid,
   });
 }
 
-Array<float> describe(const py::array& array, bool bgr, const Grid& grid,
+Array<float> describe(const py::array& array, bool bgr, const GridParameters& parameters,
                       const Array<double>& centers, int threads) {
+  const Grid grid = grid_of(parameters);
   const Image image = view_of(array, bgr);
   require(centers.ndim() == 2 && centers.shape(1) == 2, "centers must have shape (n, 2)");
-  const size_t count = centers.shape(0);
-  Array<float> out({count, size_t(grid.length())});
-  describe_all(&image, 1, grid, centers, count, out.mutable_data(), threads);
+  const py::ssize_t shape[] = {centers.shape(0), grid.length()};
+  Array<float> out = new_array<float>(shape, 2);
+  describe_all(&image, 1, grid, centers, shape[0], out.mutable_data(), threads);
   return out;
 }
 
-void describe_batch(const std::vector<py::array>& arrays, bool bgr, const Grid& grid,
-                    const Array<double>& centers, Array<float>& out, int threads) {
+void describe_batch(const std::vector<py::array>& arrays, bool bgr,
+                    const GridParameters& parameters, const Array<double>& centers,
+                    Array<float>& out, int threads) {
+  const Grid grid = grid_of(parameters);
   const std::vector<Image> images = views_of(arrays, bgr);
   const size_t count = centers.ndim() == 3 ? centers.shape(1) : 0;
   require_shape(centers, {images.size(), count, 2}, "centers must have shape (images, k, 2)");
@@ -45,7 +57,7 @@ Array<T> gaussian_confidence(const Array<T>& predicted, const Array<T>& truth,
   const py::ssize_t axes = predicted.ndim() - 1;
   require(axes >= 0 && predicted.shape(axes) == 2 && truth.size() == predicted.size(),
           "predicted and truth must have the same shape (..., 2)");
-  Array<T> confidence(std::vector<py::ssize_t>(predicted.shape(), predicted.shape() + axes));
+  Array<T> confidence = new_array<T>(predicted.shape(), axes);
   const size_t count = confidence.size();
   const bool one_sigma = sigma.size() == 1;
   require(one_sigma || size_t(sigma.size()) == count, "each point needs one sigma");
@@ -66,10 +78,10 @@ Array<T> gaussian_confidence(const Array<T>& predicted, const Array<T>& truth,
 }  // namespace
 
 void bind_descriptors(py::module_& module) {
-  py::class_<Grid>(module, "Grid")
-      .def(py::init(&make_grid))
-      .def_property_readonly("length", &Grid::length);
-  module.def("describe", &describe);
+  module.def("grid_length",
+             [](const GridParameters& parameters) { return grid_of(parameters).length(); });
+  module.def("describe", &describe, py::arg(), py::arg(), py::arg().noconvert(), py::arg(),
+             py::arg());
   module.def("describe_batch", &describe_batch, py::arg("images"), py::arg("bgr"), py::arg("grid"),
              py::arg("centers"), py::arg("out").noconvert(), py::arg("threads"));
   module.def("gaussian_confidence64", &gaussian_confidence<double>);

@@ -12,11 +12,15 @@ struct Gradients {
 
 class OrientationBins {
  public:
-  explicit OrientationBins(int count) : edges_(count - 1) {
-    for (int i = 1; i < count; ++i) {
-      cotangents_[i - 1] =
-          static_cast<float>(std::tan(kPi * (0.5 - static_cast<double>(i) / count)));
+  // The thread's last bins are kept, because their tangents cost a third as much as a small patch.
+  static const OrientationBins& of(int count) {
+    static thread_local OrientationBins kept;
+    if (std::exchange(kept.edges_, count - 1) != count - 1) {
+      for (int i = 1; i < count; ++i) {
+        kept.cotangents_[i - 1] = static_cast<float>(std::tan(kPi * (0.5 - double(i) / count)));
+      }
     }
+    return kept;
   }
 
   // 0 and 180 degrees both belong to bin 0, so both count as +infinity.
@@ -94,7 +98,7 @@ void describe_hog(const Image& image, const Grid& grid, const Point* centers, si
   static thread_local Scratch<uint8_t> patch_scratch;
   static thread_local Scratch<float> cell_scratch;
   const int size = grid.size, cell = grid.cell_size(), bins = grid.bins();
-  const OrientationBins orientations(bins);
+  const OrientationBins& orientations = OrientationBins::of(bins);
   ColumnHistograms<float> histograms(size, bins);
   const int stride = histograms.stride(), cells = grid.cells * grid.cells;
   uint8_t* const patch = patch_scratch.get(size * size + 2 * kVoteBlock + 1) + kVoteBlock;

@@ -198,7 +198,7 @@ void histogram_cells(const std::vector<Image>& channels, const HogCells& cells, 
   const auto run = type == PixelType::kUint8 && !cells.square_root ? histogram_tile<float, true>
                    : type == PixelType::kFloat32                   ? histogram_tile<float, false>
                                                                    : histogram_tile<double, false>;
-  const OrientationBins orientations(cells.orientations);
+  const OrientationBins& orientations = OrientationBins::of(cells.orientations);
   const int columns = channels[0].width / cells.width, step = std::max(kTileWidth / cells.width, 1);
   const size_t bins = cells.orientations;
   for (int x = 0; x < columns; x += step) {

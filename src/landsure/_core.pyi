@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,20 +105,16 @@ class Scorer:
         threads: int,
     ) -> None: ...
 
-class Grid:
-    def __init__(
-        self, kind: int, size: int, cells: int, orientations: int, radius: float, neighbors: int, /
-    ) -> None: ...
-    @property
-    def length(self) -> int: ...
+_Grid: TypeAlias = tuple[int, int, int, int, float, int]
 
+def grid_length(grid: _Grid, /) -> int: ...
 def describe(
-    image: NDArray[Any], bgr: bool, grid: Grid, centers: NDArray[np.float64], threads: int, /
+    image: NDArray[Any], bgr: bool, grid: _Grid, centers: NDArray[np.float64], threads: int, /
 ) -> NDArray[np.float32]: ...
 def describe_batch(
     images: Sequence[NDArray[Any]],
     bgr: bool,
-    grid: Grid,
+    grid: _Grid,
     centers: NDArray[np.float64],
     out: NDArray[np.float32],
     threads: int,

@@ -8,7 +8,7 @@ Every image is seen as 8-bit grey, as `landsure.images.to_grey` gives it.
 
 from __future__ import annotations
 
-from functools import lru_cache
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,8 +50,8 @@ def grid_hog(
     `skimage.feature.hog(patch, orientations, (size // cells,) * 2, (1, 1))` within 1e-4. Outside
     the image, edge pixels repeat.
     """
-    parameters = _HOG, size, cells, orientations, 1, 1
-    return _describe(image, centers, parameters, threads, channel_order)
+    grid = _HOG, size, cells, orientations, 1.0, 1
+    return _describe(image, centers, grid, threads, channel_order)
 
 
 def grid_lbp(
@@ -71,8 +71,8 @@ def grid_lbp(
     of `skimage.feature.local_binary_pattern(image, neighbors, radius, "uniform")`, except that edge
     pixels repeat outside the image, and a neighbour equal to the centre always counts as 1.
     """
-    parameters = _LBP, size, cells, 1, radius, neighbors
-    return _describe(image, centers, parameters, threads, channel_order)
+    grid = _LBP, size, cells, 1, radius, neighbors
+    return _describe(image, centers, grid, threads, channel_order)
 
 
 def grid_sift(
@@ -91,37 +91,32 @@ def grid_sift(
     reads 3.75 cells each way, so well beyond the patch. Flat regions, and all outside the image,
     give zeros.
     """
-    return _describe(image, centers, (_SIFT, size, cells, 1, 1, 1), threads, channel_order)
+    return _describe(image, centers, (_SIFT, size, cells, 1, 1.0, 1), threads, channel_order)
 
 
-@lru_cache(maxsize=256, typed=True)
-def _grid(
+def _plain(
     kind: int, size: int, cells: int, orientations: int, radius: float, neighbors: int
-) -> _core.Grid:
-    return _core.Grid(
+) -> tuple[int, int, int, int, float, int]:
+    """The parameters as Python's own numbers. A bad one is named."""
+    if not isinstance(radius, Real):
+        raise InputError(f"radius must be one number, not {radius!r}")
+    return (
         kind,
         whole_number(size, "size", 1, 1024),
         whole_number(cells, "cells", 1, 64),
         whole_number(orientations, "orientations", 1, 360),
-        radius,
+        float(radius),
         whole_number(neighbors, "neighbors", 1, 128),
     )
 
 
-def _describe(
-    image: Any, centers: Any, parameters: tuple[Any, ...], threads: int, order: str
-) -> NDArray[np.float32]:
+def _describe(image: Any, centers: Any, grid: Any, threads: int, order: str) -> NDArray[np.float32]:
     if type(image) is type(centers) is np.ndarray and centers.ndim == 2 and order == "rgb":
         try:  # the usual call needs no conversions, which take as long as a small patch
-            return _core.describe(image, False, _grid(*parameters), centers, threads)
+            return _core.describe(image, False, grid, centers, threads)
         except (TypeError, InputError):
             pass  # the way below converts what it can, and names what it cannot
-    try:
-        grid = _grid(*parameters)
-    except TypeError:
-        raise InputError(
-            "size, cells, orientations, radius and neighbors must each be one number"
-        ) from None
+    grid = _plain(*grid)
     points, bgr = as_points(centers, "centers"), is_bgr(order)
     threads = whole_number(threads, "threads", 1, 1024)
     if points.ndim == 2 and not isinstance(image, (list, tuple)):
@@ -131,7 +126,7 @@ def _describe(
             "centers must have shape (n, 2) for one image, or (n, k, 2) for a sequence of n "
             f"images, not {points.shape}"
         )
-    out = np.empty((*points.shape[:2], grid.length), np.float32)
+    out = np.empty((*points.shape[:2], _core.grid_length(grid)), np.float32)
 
     def work(arrays: list[NDArray[Any]], rows: slice, threads: int) -> None:
         _core.describe_batch(arrays, bgr, grid, points[rows], out[rows], threads)
