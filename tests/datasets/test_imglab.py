@@ -58,6 +58,10 @@ def test_declared_encoding(put):
         (document([("ear", 1)]), "line 4: part 'ear'"),
         (document([(10**8, 1)]), "line 4: part '100000000'"),
         (document([(0, "x")]), "line 4: 'x' is not a number"),
+        ("\n" + document([(0, 1)], [(0, 1), (1, "x")]), "line 9: 'x' is not a number"),
+        (document([(0, 1)], [(0, 1), ("ear", 1)]), "line 8: part 'ear'"),
+        (document([(0, 1), (1, 2)]).replace(" x='2'", ""), "line 5: <part> has no attribute 'x'"),
+        ("<dataset>" + "<part>" * 100, "line 1: elements nest deeper"),
         (document([]).replace(" top='2'", ""), "line 3: <box> has no attribute 'top'"),
         ("\n\n" + document([])[:-5], "line 7: not valid XML"),
         ("<dataset>" + "<a>" * 100, "line 1: elements nest deeper"),
@@ -65,7 +69,7 @@ def test_declared_encoding(put):
         ("<annotation/>", "line 1: imglab's XML starts with"),
         ("<?xml version='1.0' encoding='none'?><dataset/>", "line 1: .*UTF-8"),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_bad_files(put, text, message):
     with pytest.raises(InputError, match=f"a.xml, {message}"):

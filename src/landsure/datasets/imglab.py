@@ -8,7 +8,6 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from xml.parsers import expat
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from landsure.datasets.text import (
     parse_numbers,
     quote,
 )
+from landsure.datasets.xml_file import XmlFile
 from landsure.errors import InputError
 from landsure.files import PathLike, atomic_write
 from landsure.layouts import LAYOUTS, Layout
@@ -32,7 +32,8 @@ MAX_XML_DEPTH = 32
 
 # The format cannot name a layout, so `write_imglab` puts it in the data set's name.
 _NAMED_LAYOUT = re.compile(r"landsure layout: (\w+)")
-_PART = operator.itemgetter("name", "x", "y")
+_NAME, _X, _Y = map(operator.itemgetter, ("name", "x", "y"))
+_BOX = operator.itemgetter("left", "top", "width", "height")
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
 
@@ -50,14 +51,15 @@ def read_imglab(
     parser.parse()
     layout = layout or parser.layout
     count, places = 0, dict[str, int]()
-    if parser.part_lines:
-        layout, count, places = _place_parts(path, parser.part_lines, layout)
+    if parser.first_parts:
+        layout, count, places = _place_parts(path, parser.first_parts, layout)
+    rows = {names: np.array([places[name] for name in names]) for names in parser.orders.values()}
     parser.boxes.reverse()
     while parser.boxes:
         face, names = parser.boxes.pop()
         if names:
             given, face.points, face.layout = face.points, missing_points(count), layout
-            face.points[[places[name] for name in names]] = given
+            face.points[rows[names]] = given
         yield face
 
 
@@ -88,88 +90,69 @@ def write_imglab(path: PathLike, faces: Iterable[Face]) -> None:
 
 
 class _Parser:
-    """Collects each box as a face with its parts in file order, and their names."""
+    """Collects each box as a face with its parts in file order, and their names.
+
+    Nearly every element is a part, so as little as possible is done for each. Parts are counted,
+    and one's line is looked up only for an error.
+    """
 
     def __init__(self, path: Path, images: NamedImages) -> None:
         self.boxes: list[tuple[Face, tuple[str, ...]]] = []
-        self.part_lines: dict[str, int] = {}
+        self.first_parts: dict[str, int] = {}  # where each name first stands
+        self.orders: dict[tuple[str, ...], tuple[str, ...]] = {}  # names as written, and plain
         self.layout: str | None = None
         self._path, self._images = path, images
         self._open: list[str] = []
         self._image = path
         self._face: Face | None = None
-        self._parts: list[tuple[str, str, str]] = []
-        self._lines: list[int] = []
-        self._plain_names: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._parts: list[dict[str, str]] = []
+        self._earlier_parts = 0
         self._text: list[str] = []
-        self._expat = expat.ParserCreate()
-        self._expat.StartElementHandler = self._start
-        self._expat.EndElementHandler = self._end
-        self._expat.EntityDeclHandler = self._refuse_entity
+        self._xml = XmlFile(path)
 
     def parse(self) -> None:
-        with open(self._path, "rb") as file:
-            # Editors leave blank lines above the declaration, where XML allows none.
-            head = file.read(2**16)
-            blank = len(head) - len(head.lstrip())
-            self._skipped_lines = head.count(b"\n", 0, blank)
-            try:
-                self._expat.Parse(head[blank:])
-                for block in iter(lambda: file.read(2**20), b""):
-                    self._expat.Parse(block)
-                self._expat.Parse(b"", True)
-            except InputError:
-                raise
-            except expat.ExpatError as error:
-                raise self._fault(f"not valid XML: {expat.ErrorString(error.code)}") from None
-            except (LookupError, ValueError) as error:
-                raise self._fault(f"{error}; save the file as UTF-8 and declare that") from None
+        opened, parts = self._open, self._parts
 
-    @property
-    def _line(self) -> int:
-        return self._expat.CurrentLineNumber + self._skipped_lines
+        def start(tag: str, attributes: dict[str, str]) -> None:
+            opened.append(tag)
+            if tag == "part" and 1 < len(opened) <= MAX_XML_DEPTH:
+                parts.append(attributes)
+            else:
+                self._start(tag, attributes)
 
-    def _fault(self, cause: str) -> InputError:
-        return fault(self._path, self._line, cause)
+        def end(tag: str) -> None:
+            if opened.pop() != "part":
+                self._end(tag)
 
-    def _refuse_entity(self, *_: object) -> None:
-        raise self._fault("entity declarations are not read; write their values in place")
+        self._xml.parse(start, end)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        self._open.append(tag)
         if len(self._open) > MAX_XML_DEPTH:
-            raise self._fault(f"elements nest deeper than the limit of {MAX_XML_DEPTH}")
+            raise self._xml.fault(f"elements nest deeper than the limit of {MAX_XML_DEPTH}")
         try:
-            if tag == "part" and self._face is not None:  # nearly every element, so it comes first
-                self._parts.append(_PART(attributes))
-                self._lines.append(self._expat.CurrentLineNumber + self._skipped_lines)
-            elif len(self._open) == 1 and tag != "dataset":
-                raise self._fault(f"imglab's XML starts with <dataset>, not {quote(tag)}")
+            if len(self._open) == 1 and tag != "dataset":
+                raise self._xml.fault(f"imglab's XML starts with <dataset>, not {quote(tag)}")
             elif self._open[-2:] == ["image", "box"]:
                 self._start_box(attributes)
             elif tag == "image":
                 self._image = self._images.find(attributes["file"].strip())
             elif self._open[-2:] in (["dataset", "name"], ["box", "label"]):
                 self._text.clear()
-                self._expat.CharacterDataHandler = self._text.append
+                self._xml.send_text(self._text.append)
         except KeyError as error:
-            raise self._fault(f"<{tag}> has no attribute {error}") from None
+            raise self._xml.fault(f"<{tag}> has no attribute {error}") from None
 
     def _start_box(self, attributes: dict[str, str]) -> None:
-        self._face, self._parts, self._lines = None, [], []
+        self._face, line = None, self._xml.line
+        self._earlier_parts += len(self._parts)
+        self._parts.clear()
         if attributes.get("ignore", "0").strip() in ("0", "false"):
-            cells = [attributes[key] for key in ("left", "top", "width", "height")]
-            left, top, width, height = parse_numbers(cells, self._path, self._line)
+            left, top, width, height = parse_numbers(_BOX(attributes), self._path, line)
             box = left, top, left + width - 1, top + height - 1
-            self._face = Face(
-                self._image, missing_points(0), box=box, source=self._path, line=self._line
-            )
+            self._face = Face(self._image, missing_points(0), box=box, source=self._path, line=line)
 
     def _end(self, tag: str) -> None:
-        self._open.pop()
-        if tag == "part":
-            return
-        self._expat.CharacterDataHandler = None
+        self._xml.send_text(None)
         if tag == "box" and self._face is not None:
             self._end_box(self._face)
             self._face = None
@@ -181,47 +164,60 @@ class _Parser:
                 self.layout = named[1]
 
     def _end_box(self, face: Face) -> None:
-        names, xs, ys = zip(*self._parts, strict=True) if self._parts else ((), (), ())
+        parts = self._parts
         try:
-            face.points = np.array(parse_numbers(xs + ys, self._path, self._line)).reshape(2, -1).T
-        except InputError:
-            for x, y, line in zip(xs, ys, self._lines, strict=True):  # to name the part's line
-                parse_numbers((x, y), self._path, line)
+            names = tuple(map(_NAME, parts))
+            numbers = parse_numbers([*map(_X, parts), *map(_Y, parts)], self._path, self._xml.line)
+        except (KeyError, InputError):
+            self._blame_part()
             raise
-        if names not in self._plain_names:
-            self._plain_names[tuple(map(sys.intern, names))] = self._register(names)
-        self.boxes.append((face, self._plain_names[names]))
+        face.points = np.array(numbers).reshape(2, -1).T
+        plain = self.orders.get(names)
+        if plain is None:
+            plain = self.orders[tuple(map(sys.intern, names))] = self._register(names)
+        self.boxes.append((face, plain))
+
+    def _blame_part(self) -> None:
+        lines = XmlFile(self._path).lines_of("part", self._earlier_parts, len(self._parts))
+        for part, line in zip(self._parts, lines, strict=False):
+            if missing := [key for key in ("name", "x", "y") if key not in part]:
+                raise fault(self._path, line, f"<part> has no attribute {missing[0]!r}") from None
+            parse_numbers((part["x"], part["y"]), self._path, line)
 
     def _register(self, names: tuple[str, ...]) -> tuple[str, ...]:
         """The names without spaces and leading zeros. Most boxes of a file share theirs."""
         plain: dict[str, None] = {}
-        for text, line in zip(map(str.strip, names), self._lines, strict=True):
+        for part, text in enumerate(map(str.strip, names), self._earlier_parts):
             name = sys.intern(text.lstrip("0") or "0" if text.isdecimal() else text)
             if name in plain:
-                raise fault(self._path, line, f"the box has two parts named {quote(name)}")
+                raise _part_fault(self._path, part, f"the box has two parts named {quote(name)}")
             plain[name] = None
-            self.part_lines.setdefault(name, line)
+            self.first_parts.setdefault(name, part)
         return tuple(plain)
 
 
+def _part_fault(path: Path, part: int, cause: str) -> InputError:
+    return fault(path, next(iter(XmlFile(path).lines_of("part", part, 1)), None), cause)
+
+
 def _place_parts(
-    path: Path, lines: dict[str, int], layout: str | Layout | None
+    path: Path, first_parts: dict[str, int], layout: str | Layout | None
 ) -> tuple[str | Layout | None, int, dict[str, int]]:
     """The layout, its number of points, and the index of each part name in the file."""
-    keys = [key_point_index(name) for name in lines]
+    keys = [key_point_index(name) for name in first_parts]
     indices = [key for key in keys if key is not None]
     if len(indices) == len(keys):
         layout, places = layout_of_named(indices)
-        return layout, LAYOUTS[layout].count, dict(zip(lines, places, strict=True))
+        return layout, LAYOUTS[layout].count, dict(zip(first_parts, places, strict=True))
 
     numbers = {}
-    for (name, line), key in zip(lines.items(), keys, strict=True):
+    for (name, part), key in zip(first_parts.items(), keys, strict=True):
         number = parse_count(name)
         if number is not None and number < MAX_POINTS:
             numbers[name] = number
         elif key is None:
             cause = f"part {quote(name)} is neither a key point's name nor a number under 10,000"
-            raise fault(path, line, cause)
+            raise _part_fault(path, part, cause)
     if indices:
         raise fault(path, None, "some parts are numbered and some are named; use one kind")
     first, last = min(numbers.values()), max(numbers.values())

@@ -99,8 +99,8 @@ def parse_numbers(
             when no other cell shows what the comma means. `names` labels the cells.
     """
     try:
-        values = [float(cell) if cell else math.nan for cell in cells]
-        if math.inf not in values and -math.inf not in values:
+        values = list(map(float, cells if all(cells) else [cell or "nan" for cell in cells]))
+        if math.isfinite(sum(values)) or not any(map(math.isinf, values)):
             return values
     except ValueError:
         pass
