@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 KEY_POINTS = ("left_eye", "right_eye", "nose", "mouth_left", "mouth_center", "mouth_right", "chin")
+_FLOAT64 = np.dtype(np.float64)
 
 
 def as_points(points: ArrayLike, name: str = "points", depth: bool = False) -> NDArray[np.float64]:
@@ -21,6 +22,8 @@ def as_points(points: ArrayLike, name: str = "points", depth: bool = False) -> N
 
     dlib's points and shapes are read too. With `depth`, a third column is allowed, and dropped.
     """
+    if type(points) is np.ndarray and points.dtype is _FLOAT64 and points.shape[-1:] == (2,):
+        return points  # the usual case needs none of the rest
     try:
         array = np.asarray(points)
         if array.dtype.kind not in "fiu":
