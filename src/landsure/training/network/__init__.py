@@ -1,4 +1,4 @@
-"""Training the bundled kind of model: two looks and a judge, all scikit-learn perceptrons."""
+"""Training the bundled kind of model: three looks and a judge, all scikit-learn perceptrons."""
 
 from landsure.training.network.recipe import train_network
 

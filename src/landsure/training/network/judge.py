@@ -68,7 +68,7 @@ def train_judge(
     scale = np.r_[0.3, np.full(7, 1.0), np.full(7, 1.0)]  # the face's error counts most
     shift = np.r_[np.full(8, np.log(0.05)), np.full(7, 0.7)]
     targets = ((np.hstack([np.log(errors), along]) - shift) / scale).astype(np.float32)
-    network = Perceptron([96, 64], 3e-3, 0.2, int(rng.integers(2**31)))
+    network = Perceptron([96, 64], 3e-3, 1.5, int(rng.integers(2**31)))
     for epoch in track(range(_EPOCHS), "judge", progress):
         order = rng.permutation(len(values))
         network.learn(values[order, 14:], targets[order], epoch / _EPOCHS)

@@ -23,7 +23,7 @@ from landsure.training.network.scenes import Points, Scenes
 
 CellGrid = tuple[int, int, int]  # count, step, width
 BATCH = 24576
-_RATE, _DECAY = 3e-3, 0.1
+_RATE, _DECAY = 3e-3, 0.2
 _ENOUGH_PIXELS = 160
 
 # A look's outputs: displacements, then each point's log error, whether it is hidden, and whether

@@ -26,8 +26,8 @@ from landsure.training.network.textures import Grey, placing
 
 LOOKS = (
     Look("wide", 48, 80, (5, 4, 6), (10, 7, 9), 80, 192, (288, 160), 0.05, 0.4),
-    Look("middle", 56, 80, (6, 4, 6), (10, 7, 9), 80, 128, (256, 128), 0.022, 0.15),
-    Look("close", 72, 96, (6, 3, 5), (10, 8, 11), 80, 128, (256, 128), 0.016, 0.08),
+    Look("middle", 64, 80, (6, 4, 6), (8, 9, 12), 96, 128, (256, 128), 0.022, 0.15),
+    Look("close", 96, 112, (6, 4, 6), (8, 12, 16), 96, 96, (256, 128), 0.016, 0.08),
 )
 
 SCENES = 240_000  # at effort 1, as are the next two
@@ -151,15 +151,16 @@ def _trials(
 
     A share of the points are the looks' own answers, as a locator that iterates them ends up with.
     The looks agree with those even where they are wrong, so the judge must learn other signs.
+    That is hardest where there is no face, so most points there are such answers.
     """
     rows = np.tile(np.arange(len(scenes.images)), copies)
     images, truth = [scenes.images[row] for row in rows], scenes.truth[rows]
     given = make_mistakes(truth, rng)
-    own = np.flatnonzero(rng.random(len(rows)) < own_share)
+    own = np.flatnonzero(rng.random(len(rows)) < np.where(scenes.is_face[rows], own_share, 0.8))
     given[own] += (given[own] - truth[own]) * rng.uniform(0, 1, (len(own), 1, 1))
-    for _ in range(3):
+    for _ in range(6):
         given[own] = _found(looks, [images[row] for row in own], given[own], threads)
-        own = own[rng.random(len(own)) < 0.7]
+        own = own[rng.random(len(own)) < 0.85]
     given = drop_points(given, rng)
     # Two careful labels of one face differ too, and more so where the looks find it hard.
     hardness = np.fmin(face_error(_found(looks, images, given, threads), truth), 0.06)
