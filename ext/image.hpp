@@ -24,6 +24,9 @@ struct Image {
     return {data, height, width, row_stride, 1};
   }
 
+  // Whether rows are runs of grey bytes, which need no conversion.
+  bool plain() const { return type == PixelType::kUint8 && !colour && column_stride == 1; }
+
   // Whether a column's pixels lie closer together than a row's, as after np.rot90.
   bool column_major() const { return std::abs(row_stride) < std::abs(column_stride); }
 
@@ -47,6 +50,11 @@ struct Image {
 
 struct Rect {
   int x, y, width, height;
+
+  bool contains(Rect other) const {
+    return other.x >= x && other.x + other.width <= x + width && other.y >= y &&
+           other.y + other.height <= y + height;
+  }
 };
 
 struct Point {

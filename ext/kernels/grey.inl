@@ -6,6 +6,11 @@
 
 constexpr int kRed = 77, kGreen = 150, kBlue = 29;
 
+template <class V>
+inline V mixed(V red, V green, V blue) {
+  return V(red * kRed + green * kGreen + blue * kBlue + 128) >> 8;
+}
+
 // The value at `from` on the scale 0..255. A float outside 0..1 sets `bad`.
 template <class T>
 inline int level_of(const uint8_t* from, int& bad) {
@@ -65,7 +70,23 @@ void mix_pixels(const uint8_t* from, ptrdiff_t step, ptrdiff_t ahead, int count,
   }
   for (; x < count; ++x) {
     const uint8_t* pixel = from + x * step;
-    out[x] = (first * pixel[0] + kGreen * pixel[1] + last * pixel[2] + 128) >> 8;
+    out[x] = mixed<int>(pixel[bgr ? 2 : 0], pixel[1], pixel[bgr ? 0 : 2]);
+  }
+}
+
+// Grey from `count` pixels whose channels lie `channel` bytes apart, each as a run of bytes.
+inline void mix_planes(const uint8_t* from, ptrdiff_t channel, int count, bool bgr, uint8_t* out) {
+  const uint8_t *red = from + (bgr ? 2 * channel : 0), *green = from + channel;
+  const uint8_t* blue = from + (bgr ? 0 : 2 * channel);
+  constexpr int kBlock = kLanesOf<uint16_t>;
+  if (count < kBlock) {
+    for (int x = 0; x < count; ++x) out[x] = mixed<int>(red[x], green[x], blue[x]);
+    return;
+  }
+  for (int next = 0; next < count; next += kBlock) {
+    const int x = std::min(next, count - kBlock);
+    store_bytes(out + x, mixed(load_widened<uint16_t>(red + x), load_widened<uint16_t>(green + x),
+                               load_widened<uint16_t>(blue + x)));
   }
 }
 
@@ -80,7 +101,7 @@ void read_span(const Image& image, const uint8_t* from, int count, uint8_t* out)
     return std::reverse(out, out + count);
   }
   if (!image.colour) {
-    if (sizeof(T) == 1 && step == 1) return void(std::memcpy(out, from, count));
+    if (image.plain()) return void(std::memcpy(out, from, count));
     return narrow_values<T>(from, step, count, out);
   }
   // A view with reversed channels is the other channel order, read from its last channel.
@@ -92,6 +113,7 @@ void read_span(const Image& image, const uint8_t* from, int count, uint8_t* out)
     const auto mix = step == 3 ? mix_pixels<3> : step == 4 ? mix_pixels<4> : mix_pixels<0>;
     return mix(from, step, image.row_stride, count, bgr, out);
   }
+  if (sizeof(T) == 1 && step == 1) return mix_planes(from, channel, count, bgr, out);
 
   static thread_local Scratch<uint8_t> scratch;
   uint8_t* levels = scratch.get(3 * count);
@@ -100,10 +122,7 @@ void read_span(const Image& image, const uint8_t* from, int count, uint8_t* out)
     return mix_pixels<3>(levels, 3, 0, count, bgr, out);
   }
   for (int c = 0; c < 3; ++c) narrow_values<T>(from + c * channel, step, count, levels + c * count);
-  const uint8_t *red = levels + (bgr ? 2 * count : 0), *blue = levels + (bgr ? 0 : 2 * count);
-  for (int x = 0; x < count; ++x) {
-    out[x] = (kRed * red[x] + kGreen * levels[count + x] + kBlue * blue[x] + 128) >> 8;
-  }
+  mix_planes(levels, count, count, bgr, out);
 }
 
 template <class T>

@@ -17,6 +17,7 @@ struct Plane {
   ptrdiff_t stride;
 
   uint8_t* row(int y) const { return data + y * stride; }
+  Plane part(Rect rect) const { return {row(rect.y) + rect.x, rect.height, rect.width, stride}; }
   Image image() const { return Image::grey(data, height, width, stride); }
 };
 
@@ -171,18 +172,22 @@ class Pyramid {
  public:
   static constexpr int kMaxLevel = 24;
 
-  void forget() { depth_ = 0; }
+  void forget() {
+    depth_ = 0;
+    read_ = {};
+  }
 
   // A plane that shows `rect` at `level`, and where in the image its first pixel is centred.
   std::pair<Plane, Point> cover(const Image& image, Rect rect, int level) {
-    if (level == 0) {
-      const Plane plane = make_plane(scratch_[0], rect.height, rect.width);
-      read_grey(image, rect, plane.data, plane.stride);
-      return {plane, {double(rect.x), double(rect.y)}};
-    }
-    if (!depth_ || rect.x < region_.x || rect.x + rect.width > region_.x + region_.width ||
-        rect.y < region_.y || rect.y + rect.height > region_.y + region_.height) {
-      levels_[1] = halve(image, rect, scratch_[1]);
+    if (level == 0) return {grey(image, rect), {double(rect.x), double(rect.y)}};
+    if (!depth_ || !region_.contains(rect)) {
+      // A small region is kept in grey, since a model's later looks will ask for parts of it.
+      if (!image.plain() && int64_t{rect.width} * rect.height <= kKeptPixels) {
+        const Plane whole = grey(image, {rect.x - 1, rect.y - 1, rect.width + 3, rect.height + 3});
+        levels_[1] = halve(whole.image(), {1, 1, rect.width, rect.height}, scratch_[1]);
+      } else {
+        levels_[1] = halve(image, rect, scratch_[1]);
+      }
       region_ = rect;
       depth_ = 1;
     }
@@ -195,13 +200,24 @@ class Pyramid {
     const int right = (rect.x - region_.x + rect.width - 1) >> level;
     const int bottom = (rect.y - region_.y + rect.height - 1) >> level;
     const double size = 1 << level, centre = (size - 1) / 2;
-    return {
-        {levels_[level].row(top) + left, bottom - top + 1, right - left + 1, levels_[level].stride},
-        {region_.x + left * size + centre, region_.y + top * size + centre}};
+    return {levels_[level].part({left, top, right - left + 1, bottom - top + 1}),
+            {region_.x + left * size + centre, region_.y + top * size + centre}};
   }
 
  private:
-  Rect region_{};
+  static constexpr int kKeptPixels = 1 << 18;
+
+  Plane grey(const Image& image, Rect rect) {
+    if (!read_.contains(rect)) {
+      read_ = {};  // a bad pixel may throw
+      levels_[0] = make_plane(scratch_[0], rect.height, rect.width);
+      read_grey(image, rect, levels_[0].data, levels_[0].stride);
+      read_ = rect;
+    }
+    return levels_[0].part({rect.x - read_.x, rect.y - read_.y, rect.width, rect.height});
+  }
+
+  Rect read_{}, region_{};  // what level 0 shows, and what the others do
   int depth_ = 0;
   Plane levels_[kMaxLevel + 1]{};
   Scratch<uint8_t> scratch_[kMaxLevel + 1];
