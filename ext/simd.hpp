@@ -94,6 +94,18 @@ inline Vec<Wide> load_widened(const Narrow* from) {
 #endif
 }
 
+// One vector of floats from as many floats or doubles.
+template <class T>
+inline F32 load_floats(const void* from) {
+  Vec<T, kLanes> values;  // may be wider than a register, so no function takes or returns it
+  std::memcpy(&values, from, sizeof values);
+#if LANDSURE_VECTOR_BYTES
+  return __builtin_convertvector(values, F32);
+#else
+  return static_cast<float>(values);
+#endif
+}
+
 // Stores lanes that hold 0..255 as bytes.
 inline void store_bytes(uint8_t* to, U16 value) {
 #if LANDSURE_VECTOR_BYTES == 32

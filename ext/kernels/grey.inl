@@ -11,20 +11,18 @@ inline V mixed(V red, V green, V blue) {
   return V(red * kRed + green * kGreen + blue * kBlue + 128) >> 8;
 }
 
-// The value at `from` on the scale 0..255. A float outside 0..1 sets `bad`.
+// One vector of adjacent values on the scale 0..255. A float outside 0..1 sets its lane of `bad`.
 template <class T>
-inline int level_of(const uint8_t* from, int& bad) {
-  const T value = load<T>(from);
+inline I32 levels_of(const uint8_t* from, I32& bad) {
   if constexpr (std::is_floating_point_v<T>) {
     constexpr float kSlack = 1e-5f;  // rounding noise, as left by resizing or colour conversion
-    const float v = static_cast<float>(value);
-    const bool good = (v >= -kSlack) & (v <= 1 + kSlack);
-    bad |= !good;
-    return static_cast<int>(bit_cast<float>(bit_cast<int32_t>(v) & -int32_t{good}) * 255 + 0.5f);
-  } else if constexpr (sizeof(T) == 2) {
-    return (value * 255 + 32895) >> 16;  // value / 257, rounded
+    const F32 v = load_floats<T>(from);
+    const F32 limited = vmin(vmax(v, splat(-kSlack)), splat(1 + kSlack));  // NaN becomes -kSlack
+    bad |= limited != v;
+    return convert<I32>(limited * 255 + 0.5f);
   } else {
-    return value;
+    const I32 v = load_widened<int32_t>(reinterpret_cast<const T*>(from));
+    return (v * 255 + 32895) >> 16;  // v / 257, rounded
   }
 }
 
@@ -32,16 +30,37 @@ inline int level_of(const uint8_t* from, int& bad) {
 template <class T>
 void narrow_values(const uint8_t* __restrict from, ptrdiff_t step, int count,
                    uint8_t* __restrict out) {
-  int bad = 0;
-  if (step == sizeof(T)) {  // a constant step lets the compiler vectorise
-    for (int i = 0; i < count; ++i) out[i] = level_of<T>(from + i * sizeof(T), bad);
-  } else if (sizeof(T) == 1 && step == 3) {  // one channel of a colour image
-    for (int i = 0; i < count; ++i) out[i] = level_of<T>(from + ptrdiff_t{i} * 3, bad);
+  if constexpr (sizeof(T) == 1) {
+    if (step == 3) {  // one channel of a colour image: a constant step lets the compiler vectorise
+      for (int i = 0; i < count; ++i) out[i] = from[ptrdiff_t{i} * 3];
+    } else {
+      for (int i = 0; i < count; ++i) out[i] = from[i * step];
+    }
   } else {
-    for (int i = 0; i < count; ++i) out[i] = level_of<T>(from + i * step, bad);
+    constexpr int kBlock = 4 * kLanes;
+    I32 bad{};
+    const auto narrow = [&](const uint8_t* block, uint8_t* to) {
+      I32 levels[4];
+      for (int i = 0; i < 4; ++i) levels[i] = levels_of<T>(block + i * kLanes * sizeof(T), bad);
+      store_bytes(to, levels);
+    };
+    for (int next = 0; next < count; next += kBlock) {
+      if (step == sizeof(T) && count >= kBlock) {
+        const int first = std::min(next, count - kBlock);
+        narrow(from + first * step, out + first);
+      } else {
+        T gathered[kBlock] = {};
+        uint8_t levels[kBlock];
+        const int length = std::min(kBlock, count - next);
+        for (int i = 0; i < length; ++i) gathered[i] = load<T>(from + (next + i) * step);
+        narrow(reinterpret_cast<const uint8_t*>(gathered), levels);
+        std::memcpy(out + next, levels, length);
+      }
+    }
+    require(
+        !sum_lanes<int32_t>(bad),
+        "a float image must hold values from 0 to 1, without NaN: divide by 255, or pass uint8");
   }
-  require(!bad,
-          "a float image must hold values from 0 to 1, without NaN: divide by 255, or pass uint8");
 }
 
 // Grey from `count` 8-bit pixels that lie `step` bytes apart, with adjacent channels. `Step` fixes
